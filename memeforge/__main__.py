@@ -1,0 +1,3 @@
+from memeforge.cli import main
+
+main()

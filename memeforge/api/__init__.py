@@ -1,0 +1,23 @@
+"""The public functions, one for each command. docs/python.md describes them."""
+
+from memeforge.api.collect import add, scrape, status
+from memeforge.api.datasets import build, publish
+from memeforge.api.models import evaluate, finetune, predict
+from memeforge.api.stages import augment, dedupe, filter, ocr
+from memeforge.errors import MemeforgeError
+
+__all__ = [
+    "MemeforgeError",
+    "add",
+    "augment",
+    "build",
+    "dedupe",
+    "evaluate",
+    "filter",
+    "finetune",
+    "ocr",
+    "predict",
+    "publish",
+    "scrape",
+    "status",
+]

@@ -1,0 +1,53 @@
+"""Build and publish versions."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from memeforge.api.common import Names, PathLike, as_names, named_or_latest, runner_with
+from memeforge.files import first_free
+from memeforge.workspace import Workspace
+
+if TYPE_CHECKING:
+    from memeforge.dataset.hub import PublishResult
+    from memeforge.pipeline.build import BuildResult
+
+
+def build(
+    out: PathLike | None = None,
+    *,
+    pipeline: PathLike = "default",
+    overrides: Mapping[str, object] | None = None,
+    only: Names = (),
+    without: Names = (),
+    workers: int | None = None,
+    workspace: PathLike | None = None,
+) -> "BuildResult":
+    """Run the pipeline on the workspace and write a version: by default v1, v2 and so on."""
+    from memeforge.pipeline.build import build as run_build
+    from memeforge.pipeline.settings import load_pipeline
+
+    settings = load_pipeline(pipeline, overrides)
+    folder = first_free("v{}") if out is None else Path(out).expanduser()
+    with Workspace.existing(workspace) as opened:
+        return run_build(
+            opened, folder, settings, runner_with(opened.cache, workers), as_names(only), as_names(without)
+        )
+
+
+def publish(
+    version: PathLike | None = None,
+    *,
+    repo: str,
+    tag: str | None = None,
+    public: bool = False,
+    may_share: bool = False,
+    meta: Names = (),
+    workspace: PathLike | None = None,
+) -> "PublishResult":
+    """Send a version to the Hugging Face Hub as one commit, tagged with its name. Private by default."""
+    from memeforge.dataset import hub
+    from memeforge.dataset.reader import Version
+
+    opened = Version.open(named_or_latest("version", version, workspace)).checked()
+    return hub.publish(opened, repo, tag or opened.name, public, may_share, as_names(meta))

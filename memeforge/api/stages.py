@@ -1,0 +1,85 @@
+"""One stage alone: on `paths`, or on the workspace when there are none."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from memeforge.api.common import PathLike, Paths, as_paths, borrowed_runner, runner_with
+from memeforge.pipeline import alone
+from memeforge.pipeline.inputs import merged
+from memeforge.pipeline.settings import load_pipeline
+from memeforge.sources.importers.loose import loose_memes
+from memeforge.workspace import Workspace
+
+Overrides = Mapping[str, object] | None
+
+
+def ocr(
+    paths: Paths | None = None,
+    *,
+    pipeline: PathLike = "default",
+    overrides: Overrides = None,
+    workers: int | None = None,
+    workspace: PathLike | None = None,
+) -> list[alone.Reading]:
+    """Read the text in each picture."""
+    with _job(paths, pipeline, overrides, workers, workspace) as job:
+        return alone.read(job)
+
+
+def filter(
+    paths: Paths | None = None,
+    *,
+    pipeline: PathLike = "default",
+    overrides: Overrides = None,
+    workers: int | None = None,
+    workspace: PathLike | None = None,
+) -> list[alone.Verdict]:
+    """Say which memes the filter keeps, and why it drops the others."""
+    with _job(paths, pipeline, overrides, workers, workspace) as job:
+        return alone.judge(job)
+
+
+def dedupe(
+    paths: Paths | None = None,
+    *,
+    pipeline: PathLike = "default",
+    overrides: Overrides = None,
+    workers: int | None = None,
+    workspace: PathLike | None = None,
+) -> alone.DedupeResult:
+    """Find the groups of memes whose picture and caption both match."""
+    with _job(paths, pipeline, overrides, workers, workspace) as job:
+        return alone.group(job)
+
+
+def augment(
+    paths: Paths | None = None,
+    *,
+    out: PathLike,
+    pipeline: PathLike = "default",
+    overrides: Overrides = None,
+    workers: int | None = None,
+    workspace: PathLike | None = None,
+) -> alone.AugmentResult:
+    """Draw augmented copies of the memes that are not held out, into a new folder."""
+    with _job(paths, pipeline, overrides, workers, workspace) as job:
+        return alone.draw_copies(job, Path(out).expanduser())
+
+
+@contextmanager
+def _job(
+    paths: Paths | None,
+    pipeline: PathLike,
+    overrides: Overrides,
+    workers: int | None,
+    workspace: PathLike | None,
+) -> Iterator[alone.Job]:
+    settings = load_pipeline(pipeline, overrides)
+    if paths is None:
+        with Workspace.existing(workspace) as opened:
+            inputs = merged(list(opened.db.memes()), list(opened.db.sources()), settings)
+            yield alone.Job(inputs, opened.db.assignments(), settings, runner_with(opened.cache, workers))
+    else:
+        with borrowed_runner(workspace, workers) as runner:
+            yield alone.Job(merged(loose_memes(as_paths(paths)), [""], settings), {}, settings, runner)

@@ -1,0 +1,83 @@
+"""The one set of class names that a workspace or a version uses."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from memeforge.errors import MemeforgeError
+from memeforge.meme import Label
+
+Task = Literal["binary", "multi-class", "multi-label"]
+
+HATEFUL_PAIR = ("not_hateful", "hateful")
+
+_NEGATIVE = re.compile(r"0|false|no|none|neutral|normal|benign|harmless|safe|other|negative|no[nt]?[-_ ].+")
+_POSITIVE = re.compile(r"1|true|yes|positive|hate.*|offensive|toxic|harmful|abusive|unsafe|misogyn.+")
+
+
+@dataclass(frozen=True)
+class Classes:
+    names: tuple[str, ...] = ()
+    multi_label: bool = False
+    positive: str | None = None  # of a binary set, where it is known
+
+    @property
+    def task(self) -> Task:
+        return "multi-label" if self.multi_label else "multi-class" if len(self.names) > 2 else "binary"
+
+    def spelling_of(self, name: str) -> str:
+        """`Hateful` and `hateful` are one class, spelled as it was first seen."""
+        return next((known for known in self.names if known.casefold() == name.casefold()), name)
+
+    def unknown(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if self.spelling_of(name) not in self.names]
+
+    def extended(self, names: Iterable[str], positive: str | None = None) -> "Classes":
+        """Append new names, so that known classes keep their numbers."""
+        classes = self
+        for name in names:
+            classes = replace(classes, names=(*classes.names, *classes.unknown([name])))
+        if len(classes.names) == 1 and classes.names[0].casefold() in HATEFUL_PAIR and not self.multi_label:
+            classes = replace(classes, names=HATEFUL_PAIR)  # numbered as in Hateful Memes, which may join later
+        binary = classes.task == "binary"
+        if positive is not None and (not binary or classes.unknown([positive])):
+            raise MemeforgeError(
+                f"--positive {positive} must name one class of two, but the classes are: {classes.listed()}."
+            )
+        chosen = classes.spelling_of(positive) if positive else self.positive or _evident(classes.names)
+        return replace(classes, positive=chosen if binary else None)
+
+    def only(self, names: Iterable[str]) -> "Classes":
+        wanted = {self.spelling_of(name) for name in names}
+        kept = tuple(name for name in self.names if name in wanted)
+        return self if kept == self.names else Classes(kept, self.multi_label and bool(kept))
+
+    def listed(self) -> str:
+        return ", ".join(self.names) or "none"
+
+    def to_numbers(self, label: Label | None) -> int | list[int] | None:
+        if isinstance(label, tuple):
+            return sorted(self.names.index(name) for name in label)
+        return None if label is None else self.names.index(label)
+
+    def to_names(self, numbers: int | list[int] | None) -> Label | None:
+        if isinstance(numbers, list):
+            return tuple(self.names[number] for number in numbers)
+        return None if numbers is None else self.names[numbers]
+
+
+def in_usual_order(names: Iterable[str]) -> list[str]:
+    """Alphabetical, but with the positive class of two last, so that it is number 1."""
+    ordered = sorted(set(names), key=lambda name: (name.casefold(), name))
+    positive = _evident(tuple(ordered))
+    return sorted(ordered, key=lambda name: name == positive)
+
+
+def _evident(names: tuple[str, ...]) -> str | None:
+    """The positive class of two, where their names leave no doubt."""
+    if len(names) != 2:
+        return None
+    by_name = [name for name in names if _POSITIVE.fullmatch(name.casefold())]
+    by_exclusion = [name for name in names if not _NEGATIVE.fullmatch(name.casefold())]
+    return next((found[0] for found in (by_name, by_exclusion) if len(found) == 1), None)

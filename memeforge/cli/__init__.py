@@ -1,0 +1,67 @@
+"""The command line: parse, call the API, print. Nothing heavy is imported until a command runs."""
+
+import logging
+import os
+import sqlite3
+import sys
+from typing import Annotated
+
+import typer
+
+import memeforge
+from memeforge.cli import collect, datasets, demo, models, stages
+from memeforge.cli.options import Workspace
+from memeforge.errors import MemeforgeError
+
+_NOT_BUGS = tuple(f"SQLITE_{name}" for name in ("FULL", "IOERR", "BUSY", "READONLY", "CANTOPEN", "NOTADB", "CORRUPT"))
+
+app = typer.Typer(
+    help="Build clean, versioned meme datasets and train detectors of hateful content on them.",
+    epilog="New here? Run: memeforge demo",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for command in (
+    *(demo.demo, collect.add, collect.scrape, collect.status, datasets.build),
+    *(models.finetune, models.evaluate, models.predict, datasets.publish),
+    *(stages.ocr, stages.filter, stages.dedupe, stages.augment),
+):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"memeforge {memeforge.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    workspace: Workspace = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    if workspace:
+        os.environ["MEMEFORGE_WORKSPACE"] = str(workspace)
+
+
+def main() -> None:
+    log = logging.getLogger("memeforge")
+    log.handlers, log.propagate = [logging.StreamHandler()], False
+    log.setLevel(logging.INFO)
+    try:
+        app(prog_name="memeforge")
+    except MemeforgeError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        if error.errno is None:  # a library's own, and so a bug
+            raise
+        sys.exit(f"error: {error.filename or 'a file'}: {error.strerror}. Put that right and run the command again.")
+    except sqlite3.DatabaseError as error:
+        if not getattr(error, "sqlite_errorname", "").startswith(_NOT_BUGS):
+            raise
+        sys.exit(f"error: the workspace cannot be used: {error}. Put that right and run the command again.")

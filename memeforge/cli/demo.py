@@ -1,0 +1,52 @@
+"""demo."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from memeforge.cli.datasets import show_manifest
+from memeforge.cli.models import describe, show_evaluation
+from memeforge.cli.options import Device, Json
+from memeforge.cli.output import Output
+
+
+def demo(
+    out: Annotated[Path | None, typer.Option(help="A new folder. Default: memeforge-demo-1, -2...")] = None,
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """Run the whole flow on harmless memes that it draws itself."""
+    from memeforge.demo import run_demo
+
+    result = run_demo(out, device)
+    output, evaluation = Output(as_json), result.evaluation
+    output.record(
+        {
+            "path": result.folder,
+            "caught": result.caught,
+            "evaluation": evaluation,
+            "predictions": result.predictions,
+        }
+    )
+    output.say("", "The dataset")
+    show_manifest(output, result.manifest)
+    output.say("", "What the build caught")
+    output.table(["file", "planted as", "result"], [(c.file, c.planted_as, c.result) for c in result.caught])
+    output.say(f"VisualBERT on {evaluation.rows} held-out memes")
+    show_evaluation(output, evaluation)
+    output.say("", "New memes, read by OCR")
+    output.table(["caption", "prediction"], [(found.text, describe(found)) for found in result.predictions])
+    output.say(
+        "Look around:",
+        f"  cd {shlex.quote(str(result.folder))}",
+        "  memeforge dedupe found",
+        "  memeforge predict runs/demo new",
+        "",
+        "Then, in an empty folder, with your own memes:",
+        "  memeforge add PATH",
+        '  memeforge scrape --query "sarcasm memes"',
+        "  memeforge build --out v1",
+        "  memeforge finetune visualbert",
+    )

@@ -1,0 +1,34 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from memeforge.errors import MemeforgeError
+
+Workspace = Annotated[
+    Path | None,
+    typer.Option(help="The workspace. Default: MEMEFORGE_WORKSPACE, else .memeforge here or in a parent folder."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines, and everything else on standard error.")]
+Pipeline = Annotated[str, typer.Option(help="default, paper or a YAML file.")]
+Set = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change one setting, as in augment.copies=2."),
+]
+Workers = Annotated[int | None, typer.Option(help="Pictures to work on at once. Default: one for each core.")]
+Device = Annotated[str, typer.Option(help="auto, cpu, cuda, cuda:N or mps.")]
+Engine = Annotated[str | None, typer.Option(help="The OCR engine: ppocr (the default) or easyocr.")]
+
+
+def overrides(assignments: list[str] | None, engine: str | None = None) -> dict[str, object]:
+    from memeforge.pipeline.settings import parse_yaml
+
+    parsed: dict[str, object] = {"ocr.engine": engine} if engine else {}
+    for assignment in assignments or ():
+        key, equals, value = assignment.partition("=")
+        if not equals:
+            raise MemeforgeError(f"--set {assignment} needs a value, as in --set augment.copies=2.")
+        parsed[key.strip()] = parse_yaml(value, f"--set {key}")
+    return parsed

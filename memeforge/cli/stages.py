@@ -1,0 +1,117 @@
+"""ocr, filter, dedupe and augment: one stage alone."""
+
+import json
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import memeforge
+from memeforge.cli.options import Engine, Json, Pipeline, Set, Workers, Workspace, overrides
+from memeforge.cli.output import Output, as_dict
+from memeforge.errors import MemeforgeError
+
+Paths = Annotated[list[Path] | None, typer.Argument(help="Pictures, folders or manifests. Default: the workspace.")]
+
+
+def ocr(
+    paths: Paths = None,
+    engine: Engine = None,
+    pipeline: Pipeline = "default",
+    settings: Set = None,
+    workers: Workers = None,
+    workspace: Workspace = None,
+    as_json: Json = False,
+) -> None:
+    """Read the text in pictures."""
+    readings = memeforge.ocr(
+        paths or None,
+        pipeline=pipeline,
+        overrides=overrides(settings, engine),
+        workers=workers,
+        workspace=workspace,
+    )
+    output = Output(as_json)
+    for reading in readings:
+        shown = f"not read ({reading.error})" if reading.error else reading.text or "(no text)"
+        output.item(reading, f"{reading.path}: {shown}")
+    if len(readings) > 1:
+        output.funnel(len(readings), Counter(reading.error for reading in readings if reading.error))
+    if all(reading.error for reading in readings):
+        raise MemeforgeError("None of the pictures could be read.")
+
+
+def filter(
+    paths: Paths = None,
+    engine: Engine = None,
+    pipeline: Pipeline = "default",
+    settings: Set = None,
+    workers: Workers = None,
+    workspace: Workspace = None,
+    as_json: Json = False,
+) -> None:
+    """Show which memes the filter would drop, and why."""
+    verdicts = memeforge.filter(
+        paths or None,
+        pipeline=pipeline,
+        overrides=overrides(settings, engine),
+        workers=workers,
+        workspace=workspace,
+    )
+    output = Output(as_json)
+    for verdict in verdicts:
+        if as_json or not verdict.keep:
+            output.item(
+                verdict,
+                f"{verdict.path}: {verdict.reason} {json.dumps(verdict.evidence, ensure_ascii=False)}",
+            )
+    output.funnel(len(verdicts), Counter(verdict.reason for verdict in verdicts if verdict.reason))
+
+
+def dedupe(
+    paths: Paths = None,
+    engine: Engine = None,
+    pipeline: Pipeline = "default",
+    settings: Set = None,
+    workers: Workers = None,
+    workspace: Workspace = None,
+    as_json: Json = False,
+) -> None:
+    """List the memes whose picture and caption both match."""
+    result = memeforge.dedupe(
+        paths or None,
+        pipeline=pipeline,
+        overrides=overrides(settings, engine),
+        workers=workers,
+        workspace=workspace,
+    )
+    output = Output(as_json)
+    for group in result.groups:
+        output.item(group, "\n".join([f"keep {group.keep}", *(f"  copy {path}" for path in group.duplicates)]))
+    output.funnel(result.kept + len(result.dropped), Counter(drop.reason for drop in result.dropped))
+
+
+def augment(
+    paths: Paths = None,
+    out: Annotated[Path, typer.Option(help="A new folder for the copies.")] = Path("augmented"),
+    pipeline: Pipeline = "default",
+    settings: Set = None,
+    workers: Workers = None,
+    workspace: Workspace = None,
+    as_json: Json = False,
+) -> None:
+    """Draw colour and shape variants into a new folder."""
+    result = memeforge.augment(
+        paths or None,
+        out=out,
+        pipeline=pipeline,
+        overrides=overrides(settings),
+        workers=workers,
+        workspace=workspace,
+    )
+    output = Output(as_json)
+    for copy in result.copies:
+        output.record({**as_dict(copy), "augmentation": json.loads(copy.augmentation)})
+    output.say(*(f"{drop.meme.path}: not read ({drop.reason})" for drop in result.dropped))
+    output.say(f"Copies written to {out}: {len(result.copies):,}.")

@@ -1,0 +1,1 @@
+"""Dataset versions: their schema, writer, reader and card, and publishing them."""

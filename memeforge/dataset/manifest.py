@@ -1,0 +1,50 @@
+"""manifest.json: what a version holds and how it was made."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from memeforge.classes import Classes
+from memeforge.meme import Rights
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+
+
+class SourceInfo(BaseModel):
+    name: str
+    kind: str
+    license: str | None
+    redistributable: Rights
+    queries: list[str]
+    inputs: int
+    kept: int
+
+
+class SplitInfo(BaseModel):
+    rows: int
+    originals: int
+    copies: int
+    labelled: int  # this and the next two count originals
+    weak_labels: dict[str, int]  # by rule
+    classes: dict[str, int]  # by `label`
+    files: list[str] = []
+    num_bytes: int = 0
+
+
+class Manifest(BaseModel):
+    format_version: int = FORMAT_VERSION
+    memeforge: str
+    pipeline: dict[str, Any]
+    models: dict[str, str]
+    classes: Classes
+    sources: list[SourceInfo]
+    inputs: int  # kept + dropped
+    kept: int
+    dropped: dict[str, dict[str, int]]  # by stage and reason
+    label_conflicts: int
+    missing_pictures: dict[str, int]  # by the split that they would have joined
+    splits: dict[str, SplitInfo]
+    withheld: dict[str, int] | None = None  # only in the published form
+    checksums: dict[str, str] = {}  # SHA-256 of each Parquet file
+    data_checksum: str = ""

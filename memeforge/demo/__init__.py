@@ -1,0 +1,52 @@
+"""The whole flow on harmless memes, through the public functions and in a folder of its own."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from memeforge import api
+from memeforge.dataset.manifest import Manifest
+from memeforge.demo.dataset import draw_dataset
+from memeforge.files import first_free, require_free
+from memeforge.pipeline.learning import Evaluation, Prediction
+from memeforge.progress import log
+from memeforge.workspace import FOLDER_NAME
+
+
+@dataclass(frozen=True)
+class Planted:
+    file: str
+    planted_as: str
+    result: str  # kept, or the reason that it was dropped
+
+
+@dataclass(frozen=True)
+class DemoResult:
+    folder: Path
+    manifest: Manifest
+    caught: list[Planted]
+    evaluation: Evaluation
+    predictions: list[Prediction]
+
+
+def run_demo(out: Path | None, device: str) -> DemoResult:
+    folder = out or first_free("memeforge-demo-{}")
+    require_free(folder)
+    workspace, version, run = folder / FOLDER_NAME, folder / "v1", folder / "runs/demo"
+
+    log.info("1/4 Drawing memes in %s", folder)
+    planted = draw_dataset(folder)
+    api.add(folder / "labelled", positive="grumpy", workspace=workspace)
+    api.add(folder / "found", workspace=workspace)
+
+    log.info("2/4 Building a version")
+    built = api.build(version, workspace=workspace)
+    reasons = {drop.meme.source_id: f"dropped: {drop.reason}" for drop in built.dropped}
+    caught = [Planted(name, what, reasons.get(name, "kept")) for name, what in planted.items()]
+
+    log.info("3/4 Fine-tuning VisualBERT")
+    api.finetune(data=version, out=run, epochs=3, device=device, workspace=workspace)
+
+    log.info("4/4 Scoring and predicting")
+    evaluation = api.evaluate(run, split="test", device=device, workspace=workspace)
+    predictions = api.predict(run, folder / "new", device=device, workspace=workspace)
+    return DemoResult(folder, built.manifest, caught, evaluation, predictions)

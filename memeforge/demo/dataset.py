@@ -1,0 +1,85 @@
+"""A small dataset of cheerful and grumpy memes, with faults planted in it."""
+
+import json
+from pathlib import Path
+
+from PIL import Image, ImageEnhance, ImageOps
+
+from memeforge.demo.drawing import PHOTOS, draw_meme
+
+# Each split has its own punchlines, so a score on it shows more than memory.
+_PUNCHLINES = {
+    "train": {
+        "cheerful": (
+            *("best day ever", "I love it so much", "pure joy", "what a lovely sight", "life is good"),
+            *("simply wonderful", "it makes me smile", "I could not be happier"),
+        ),
+        "grumpy": (
+            *("worst day ever", "I am sick of it", "pure misery", "what a dreadful sight", "life is dull"),
+            *("simply awful", "it makes me groan", "I could not be more bored"),
+        ),
+    },
+    "val": {"cheerful": ("such a delight", "I feel great"), "grumpy": ("such a nuisance", "I feel terrible")},
+    "test": {
+        "cheerful": ("what a happy morning", "so beautiful"),
+        "grumpy": ("what a horrible morning", "so annoying"),
+    },
+}
+
+
+def draw_dataset(folder: Path) -> dict[str, str]:
+    """Fill `labelled`, `found` and `new`. Return what each file in `found` was planted as."""
+    _draw_labelled(folder / "labelled")
+    (folder / "new").mkdir()
+    draw_meme("coffee", "fresh coffee", "what a wonderful day").save(folder / "new/coffee.jpg")
+    draw_meme("rocket", "launch delayed", "what an awful day").save(folder / "new/rocket.jpg")
+    return _draw_found(folder / "found")
+
+
+def _draw_labelled(folder: Path) -> None:
+    (folder / "images").mkdir(parents=True)
+    for split, moods in _PUNCHLINES.items():
+        rows = []
+        for label, punchlines in moods.items():
+            for punchline in punchlines:
+                for photo in PHOTOS:
+                    name = f"{photo}-{punchline.lower().replace(' ', '-')}"
+                    draw_meme(photo, f"this {photo}", punchline).save(folder / f"images/{name}.jpg", quality=90)
+                    rows.append(
+                        {
+                            "id": name,
+                            "image": f"{name}.jpg",
+                            "text": f"this {photo} {punchline}",
+                            "label": label,
+                        }
+                    )
+        (folder / f"{split}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+
+def _draw_found(folder: Path) -> dict[str, str]:
+    """Uncaptioned files, as a search might turn them up."""
+    cat, bike = draw_meme("cat", "this cat", "pure joy"), draw_meme("bike", "this bike", "simply awful")
+    planted: dict[str, tuple[Image.Image, str]] = {
+        "repost-small.jpg": (cat.resize((300, 225)), "a smaller repost"),
+        "repost-framed.jpg": (ImageOps.expand(bike, (0, 160), "black"), "a letterboxed repost"),
+        "repost-faded.jpg": (
+            ImageEnhance.Color(bike).enhance(0.3).crop((12, 4, 470, 356)),
+            "a faded, cropped repost",
+        ),
+        "leak.jpg": (
+            draw_meme("view", "this view", "so beautiful").resize((400, 300)),
+            "a copy of a test meme",
+        ),
+        "one-word-changed.jpg": (
+            draw_meme("cat", "this cat", "life is not good"),
+            "a new meme, one word apart",
+        ),
+        "other-photo.jpg": (draw_meme("rocket", "this cat", "pure joy"), "a known caption on another photo"),
+        "thumbnail.jpg": (draw_meme("flower").resize((48, 36)), "junk: a thumbnail"),
+        "symbols.jpg": (draw_meme("coffee", "top {deals} today", "click {here} now"), "junk: an advert"),
+    }
+    folder.mkdir()
+    for name, (picture, _) in planted.items():
+        picture.save(folder / name, quality=75)
+    (folder / "error-page.jpg").write_text("<html><body>404 Not Found</body></html>")
+    return {**{name: what for name, (_, what) in planted.items()}, "error-page.jpg": "junk: an error page"}

@@ -1,0 +1,14 @@
+"""The two failures that are not bugs."""
+
+
+class MemeforgeError(Exception):
+    """A problem that the user can fix. The message names the cause and the remedy."""
+
+
+class Rejected(Exception):
+    """One picture cannot be used. Its row is dropped with this reason and the run goes on."""
+
+    def __init__(self, reason: str, detail: str) -> None:
+        super().__init__(reason, detail)
+        self.reason = reason
+        self.detail = detail

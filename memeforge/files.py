@@ -1,0 +1,69 @@
+"""Writes that either finish or leave nothing, and the files that ship with memeforge."""
+
+import hashlib
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+from memeforge.errors import MemeforgeError
+
+_PACKAGE = Path(__file__).parent
+
+
+def shipped(folder: str) -> Path:
+    """Find `pipelines` or `data_cards`: inside the package in a wheel, beside it in a checkout."""
+    return _PACKAGE / folder if (_PACKAGE / folder).is_dir() else _PACKAGE.parent / folder
+
+
+def user_cache() -> Path:
+    """The folder for converted models, which every workspace shares."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "memeforge"
+
+
+def _scratch_name(path: Path) -> Path:
+    return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = _scratch_name(path)
+    try:
+        scratch.write_bytes(data)
+        scratch.replace(path)
+    except BaseException:
+        scratch.unlink(missing_ok=True)
+        raise
+
+
+@contextmanager
+def draft_of(folder: Path) -> Iterator[Path]:
+    """Give a hidden sibling of `folder` to fill and then rename; whatever is not renamed is removed."""
+    draft = _scratch_name(folder.resolve())
+    draft.mkdir(parents=True)
+    try:
+        yield draft
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def is_free(folder: Path) -> bool:
+    return not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
+
+
+def require_free(folder: Path) -> None:
+    if not is_free(folder):
+        raise MemeforgeError(f"{folder} already exists and is never overwritten. Give --out a new name.")
+
+
+def first_free(pattern: str) -> Path:
+    """The first of `pattern` with 1, 2, 3... in place of `{}` that does not exist."""
+    return next(path for number in count(1) if not (path := Path(pattern.format(number))).exists())
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

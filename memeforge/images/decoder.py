@@ -1,0 +1,144 @@
+"""Bytes to pixels, and bytes to the form that memeforge stores."""
+
+import hashlib
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pillow_heif
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from memeforge.errors import Rejected
+from memeforge.images.metadata import strip_jpeg, strip_png, strip_webp
+
+pillow_heif.register_heif_opener()
+# MAX_PIXELS is the limit that counts, and damaged metadata is discarded anyway.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+warnings.filterwarnings("ignore", module="PIL.TiffImagePlugin")
+
+MAX_PIXELS = 120_000_000
+MAX_BYTES = 200_000_000
+
+_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF")
+_LOSSY = {"JPEG", "MPO", "AVIF", "HEIF"}
+_STORED_AS_IS = {
+    "JPEG": ("jpg", strip_jpeg),
+    "MPO": ("jpg", strip_jpeg),
+    "PNG": ("png", strip_png),
+    "WEBP": ("webp", strip_webp),
+}
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    """An encoded picture that is upright, opaque, still and free of camera metadata."""
+
+    data: bytes
+    suffix: str
+    width: int
+    height: int
+    animated: bool = False  # `data` is the first frame of an animation
+
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.data).hexdigest()
+
+
+def read_file(path: Path) -> bytes:
+    try:
+        if not path.is_file():
+            raise Rejected("missing_picture", "no such file")
+        if path.stat().st_size > MAX_BYTES:
+            raise Rejected("too_large", f"over {MAX_BYTES:,} bytes")
+        return path.read_bytes()
+    except OSError as error:
+        raise Rejected("unreadable_picture", str(error.strerror)) from error
+
+
+def decode(data: bytes) -> Image.Image:
+    """Decode by content, never by name: first frame, upright, 8-bit RGB, transparency on white."""
+    with _opened(data) as image:
+        return _upright_rgb(image)
+
+
+def size_of(data: bytes) -> tuple[int, int]:
+    """The width and height that `decode` would give."""
+    with _opened(data) as image:
+        sideways = _turn(image) in (_UPRIGHT[tag] for tag in (5, 6, 7, 8))
+        return (image.height, image.width) if sideways else image.size
+
+
+def normalise(data: bytes) -> Picture:
+    """Check that the whole picture decodes, and re-encode it only if its pixels need to change."""
+    with _opened(data) as image:
+        kind, (width, height) = str(image.format), image.size
+        animated = kind not in ("MPO", "HEIF", "TIFF") and getattr(image, "is_animated", False)
+        plain = image.mode in ("RGB", "L", "P", "1") and not image.has_transparency_data
+        if kind in _STORED_AS_IS and plain and not animated and _turn(image) is None:
+            image.draft(None, (1, 1))  # a JPEG at 1/8 scale still has all its data checked
+            image.load()
+            suffix, strip = _STORED_AS_IS[kind]
+            return Picture(strip(data), suffix, width, height)
+        pixels = _upright_rgb(image)
+    return encode(pixels, lossy=kind in _LOSSY, animated=animated)
+
+
+def encode(pixels: Image.Image, *, lossy: bool, animated: bool = False) -> Picture:
+    buffer = io.BytesIO()
+    pixels.info = {}  # Pillow would copy comments from here into the new file
+    lossy = lossy and max(pixels.size) <= 65_500  # JPEG's limit
+    if lossy:
+        pixels.save(buffer, "JPEG", quality=92)
+    else:
+        pixels.save(buffer, "PNG", compress_level=3)
+    return Picture(buffer.getvalue(), "jpg" if lossy else "png", *pixels.size, animated)
+
+
+@contextmanager
+def _opened(data: bytes) -> Iterator[Image.Image]:
+    too_large = Rejected("too_large", f"over {MAX_PIXELS:,} pixels")
+    try:
+        image = Image.open(io.BytesIO(data), formats=_FORMATS)
+        if image.width * image.height > MAX_PIXELS:
+            raise too_large
+        yield image
+    except UnidentifiedImageError as error:
+        raise Rejected("not_a_picture", f"{len(data):,} bytes in no supported format") from error
+    except Image.DecompressionBombError as error:
+        raise too_large from error
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:  # each codec has its own
+        raise Rejected("damaged_picture", str(error)) from error
+
+
+def _turn(image: Image.Image) -> Image.Transpose | None:
+    if image.format in ("PNG", "TIFF"):
+        image.load()  # a PNG's EXIF may follow its pixels, and a TIFF turns itself as it loads
+    try:
+        return _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    except Exception:  # broken metadata fails in many ways, and the pixels are still good
+        return None
+
+
+def _upright_rgb(image: Image.Image) -> Image.Image:
+    turn = _turn(image)
+    image.load()
+    if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    if image.mode != "RGB":
+        image = image.convert("RGB")
+    return image if turn is None else image.transpose(turn)

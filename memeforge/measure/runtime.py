@@ -1,0 +1,35 @@
+"""Run a model on OpenVINO, one picture to a thread."""
+
+import threading
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class CpuModel:
+    """A compiled model that threads share. Each call uses one core, so results ignore the worker count."""
+
+    def __init__(self, model: Any, workers: int) -> None:
+        import openvino as ov
+
+        settings = {"NUM_STREAMS": workers, "INFERENCE_NUM_THREADS": workers, "ENABLE_CPU_PINNING": False}
+        self._compiled = ov.Core().compile_model(model, "CPU", settings)
+        self._thread = threading.local()
+
+    def __call__(self, pixels: NDArray[np.uint8]) -> tuple[NDArray[Any], ...]:
+        if not hasattr(self._thread, "request"):
+            self._thread.request = self._compiled.create_infer_request()
+        outputs = self._thread.request.infer([pixels[np.newaxis]], share_inputs=True)
+        return tuple(output[0] for output in outputs.to_tuple())
+
+
+def taking_pixels(model: Any, mean: list[float], scale: list[float]) -> Any:
+    """Move layout and scaling into the model, so that it takes an 8-bit picture as it is."""
+    import openvino as ov
+
+    steps = ov.preprocess.PrePostProcessor(model)
+    steps.input().tensor().set_element_type(ov.Type.u8).set_layout(ov.Layout("NHWC"))
+    steps.input().model().set_layout(ov.Layout("NCHW"))
+    steps.input().preprocess().convert_element_type(ov.Type.f32).mean(mean).scale(scale)
+    return steps.build()

@@ -1,0 +1,82 @@
+"""The records that flow through every stage."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+Label = str | tuple[str, ...]  # a class name, or several in a multi-label set
+Rights = Literal["yes", "no", "unknown"]
+
+TRAIN, VALIDATION, TEST = "train", "validation", "test"
+
+
+@dataclass(frozen=True, slots=True)
+class Meme:
+    """A picture, its caption, its label and where it came from."""
+
+    id: str
+    source: str = ""
+    source_id: str = ""
+    path: Path = Path()  # where the picture can be read
+    sha256: str = ""
+    width: int = 0
+    height: int = 0
+    text: str | None = None  # None until someone gives it or OCR reads it
+    text_source: Literal["given", "ocr"] | None = None
+    incidental_text: str = ""  # what OCR saw that a copy might lack: watermarks and doubtful lines
+    label: Label | None = None
+    weak_label: Label | None = None
+    weak_score: float | None = None
+    label_source: str | None = None
+    given_splits: tuple[str, ...] = ()  # as its source names them
+    split: str | None = None
+    protected: bool = False  # in a validation or test split that its source gave
+    parent_id: str | None = None
+    augmentation: str | None = None
+    url: str | None = None
+    page_url: str | None = None
+    queries: tuple[str, ...] = ()
+    query_labels: tuple[str, ...] = ()  # one for each labelled query that found it
+    license: str | None = None
+    redistributable: Rights = "unknown"
+    meta: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Drop:
+    """Why a meme is not in a version."""
+
+    meme: Meme
+    stage: str
+    reason: str
+    evidence: Mapping[str, Any] = field(default_factory=dict)
+    duplicate_of: str | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    kept: list[Meme]
+    dropped: list[Drop]
+
+    @classmethod
+    def of(cls, results: Iterable[Meme | Drop]) -> "Outcome":
+        results = list(results)
+        return cls([r for r in results if isinstance(r, Meme)], [r for r in results if isinstance(r, Drop)])
+
+
+@dataclass(frozen=True, slots=True)
+class Assignment:
+    """The side that a meme was given in an earlier build."""
+
+    split: str
+    kept: bool  # false for a duplicate, which took the side of the copy that was kept
+
+
+def derive_id(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
+
+
+def names_in(label: Label | None) -> tuple[str, ...]:
+    return () if label is None else (label,) if isinstance(label, str) else label

@@ -1,0 +1,140 @@
+"""Each stage by itself, on loose files or on the workspace. Nothing here changes a meme."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from memeforge import images
+from memeforge.errors import MemeforgeError, Rejected
+from memeforge.files import draft_of, require_free
+from memeforge.measure.ocr import TextLines
+from memeforge.measure.ocr.lines import Line, in_reading_order
+from memeforge.meme import TRAIN, Assignment, Drop, Meme, Outcome
+from memeforge.parallel import ordered_map
+from memeforge.pipeline.runner import Runner
+from memeforge.pipeline.selection import select, with_captions
+from memeforge.pipeline.settings import Pipeline
+from memeforge.progress import track
+from memeforge.stages.augment import Augmenter, plan_copies
+from memeforge.stages.filter import filter_memes
+
+
+@dataclass(frozen=True)
+class Job:
+    inputs: Outcome
+    earlier: Mapping[str, Assignment]
+    pipeline: Pipeline
+    runner: Runner
+
+
+@dataclass(frozen=True)
+class Reading:
+    path: Path
+    text: str | None  # None when the picture could not be read, and empty when it has no text
+    lines: list[Line]
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    path: Path
+    text: str | None
+    keep: bool
+    reason: str | None
+    evidence: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Group:
+    keep: Path
+    duplicates: list[Path]
+    evidence: list[Mapping[str, Any]]  # one for each duplicate
+
+
+@dataclass(frozen=True)
+class DedupeResult:
+    groups: list[Group]
+    kept: int
+    dropped: list[Drop]
+
+
+@dataclass(frozen=True)
+class Copy:
+    path: Path
+    parent: Path
+    augmentation: str  # JSON
+
+
+@dataclass(frozen=True)
+class AugmentResult:
+    copies: list[Copy]
+    dropped: list[Drop]
+
+
+def _in_input_order(outcome: Outcome, job: Job) -> list[Meme | Drop]:
+    results: list[Meme | Drop] = [*outcome.kept, *outcome.dropped, *job.inputs.dropped]
+    return sorted(results, key=lambda item: (item.meme if isinstance(item, Drop) else item).id)
+
+
+def read(job: Job) -> list[Reading]:
+    """Read every picture, whether or not it came with a caption."""
+    outcome = with_captions([replace(meme, text=None) for meme in job.inputs.kept], job.pipeline, job.runner)
+    lines_of = job.runner.values(TextLines(job.pipeline.ocr.engine))
+    return [
+        Reading(item.meme.path, None, [], item.reason)
+        if isinstance(item, Drop)
+        else Reading(item.path, item.text, in_reading_order(lines_of(item.sha256)))
+        for item in _in_input_order(outcome, job)
+    ]
+
+
+def judge(job: Job) -> list[Verdict]:
+    captioned = with_captions(job.inputs.kept, job.pipeline, job.runner)
+    outcome = Outcome.of([*filter_memes(captioned.kept, job.pipeline.filter), *captioned.dropped])
+    return [
+        Verdict(item.meme.path, item.meme.text, False, item.reason, item.evidence)
+        if isinstance(item, Drop)
+        else Verdict(item.path, item.text, True, None, {})
+        for item in _in_input_order(outcome, job)
+    ]
+
+
+def group(job: Job) -> DedupeResult:
+    outcome = select(job.inputs.kept, job.earlier, job.pipeline, job.runner, filtering=False)
+    copies = defaultdict(list)
+    for drop in sorted(outcome.dropped, key=lambda drop: drop.meme.id):
+        copies[drop.duplicate_of].append(drop)
+    groups = [
+        Group(meme.path, [drop.meme.path for drop in drops], [drop.evidence for drop in drops])
+        for meme in sorted(outcome.kept, key=lambda meme: meme.id)
+        if (drops := copies.get(meme.id))
+    ]
+    return DedupeResult(groups, len(outcome.kept), job.inputs.dropped + outcome.dropped)
+
+
+def draw_copies(job: Job, out: Path) -> AugmentResult:
+    require_free(out)
+    settings = job.pipeline.augment
+    if not settings.copies:
+        raise MemeforgeError("This pipeline makes no copies. Add --set augment.copies=1.")
+    augmenter = Augmenter(settings)
+    sides = {meme_id: assignment.split for meme_id, assignment in job.earlier.items()}
+    parents = [replace(meme, split=meme.split or sides.get(meme.id, TRAIN)) for meme in job.inputs.kept]
+    planned: Sequence[Meme] = list(plan_copies(parents, settings))
+    with draft_of(out) as draft:
+
+        def draw(meme: Meme) -> Copy | Drop:
+            try:
+                copy, picture = augmenter(meme, images.read_file(meme.path))
+            except Rejected as rejection:
+                return Drop(meme, "measure", rejection.reason, {"detail": rejection.detail})
+            name = f"{meme.path.stem[:64]}-{copy.id}.{picture.suffix}"
+            (draft / name).write_bytes(picture.data)
+            return Copy(out / name, meme.path, str(copy.augmentation))
+
+        results = list(track(ordered_map(draw, planned, job.runner.workers), "Drawing copies", len(planned)))
+        draft.replace(out.resolve())
+    dropped = [result for result in results if isinstance(result, Drop)]
+    return AugmentResult([result for result in results if isinstance(result, Copy)], job.inputs.dropped + dropped)

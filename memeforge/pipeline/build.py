@@ -1,0 +1,138 @@
+"""From a workspace to a version."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from memeforge.classes import Classes
+from memeforge.dataset.manifest import MANIFEST, Manifest
+from memeforge.dataset.reader import Version
+from memeforge.dataset.schema import Schema
+from memeforge.dataset.writer import Row, write_version
+from memeforge.errors import MemeforgeError
+from memeforge.files import draft_of, is_free, require_free
+from memeforge.meme import TRAIN, VALIDATION, Assignment, Drop, Meme, Outcome
+from memeforge.parallel import ordered_map
+from memeforge.pipeline.inputs import choose_sources, merged
+from memeforge.pipeline.runner import Runner
+from memeforge.pipeline.selection import select
+from memeforge.pipeline.settings import Pipeline
+from memeforge.pipeline.summary import count_drops, summarise
+from memeforge.progress import track
+from memeforge.stages.augment import Augmenter, plan_copies
+from memeforge.stages.label import classes_for, weak_labels
+from memeforge.stages.split import assign_sides, split
+from memeforge.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class BuildResult:
+    path: Path
+    manifest: Manifest
+    dropped: list[Drop]
+    already_built: bool  # the folder held exactly this
+
+
+def build(
+    workspace: Workspace,
+    out: Path,
+    pipeline: Pipeline,
+    runner: Runner,
+    only: Sequence[str],
+    without: Sequence[str],
+) -> BuildResult:
+    if not (out / MANIFEST).exists():
+        require_free(out)
+    augmenter = Augmenter(pipeline.augment)
+    db = workspace.db
+    with db.transaction():  # one consistent view, whatever else is writing
+        sources = choose_sources(workspace, only, without)
+        inputs = merged(list(db.memes()), list(db.sources()), pipeline)
+        earlier, classes = db.assignments(), classes_for(db.classes(), pipeline.label)
+
+    selected = _select_from({source.name for source in sources}, inputs, earlier, pipeline, runner)
+    sides = assign_sides(selected.kept, earlier, pipeline.split)
+    originals = weak_labels(split(selected.kept, sides), classes, pipeline.label)
+    splits = _by_split([*originals, *plan_copies(originals, pipeline.augment)])
+    manifest = summarise(splits, selected.dropped, sources, _with_positive(classes), pipeline)
+    schema = Schema(classes, originals)
+
+    def row(meme: Meme) -> Row:
+        data = _stored_picture(meme)
+        if meme.parent_id is None:
+            return schema.row(meme, data, meme.path.suffix[1:])
+        copy, picture = augmenter(meme, data)
+        return schema.row(copy, picture.data, picture.suffix)
+
+    def rows_of(name: str) -> Iterator[Row]:
+        return track(ordered_map(row, splits[name], runner.workers), f"Writing {name}", len(splits[name]))
+
+    with draft_of(out) as draft:
+        manifest = write_version(draft, manifest, schema.features, rows_of, selected.dropped)
+        already_built = _holds_already(out, manifest)
+        with db.transaction():
+            if db.assignments() != earlier:
+                raise MemeforgeError("Another build assigned splits meanwhile. Run this one again.")
+            db.save_assignments(_assignments(sides, selected.dropped))
+            db.save_classes(classes_for(db.classes(), pipeline.label))
+            db.record_output("version", out, manifest.data_checksum)
+        if not already_built:
+            draft.replace(out.resolve())
+    return BuildResult(out, manifest, selected.dropped, already_built)
+
+
+def _select_from(
+    sources: set[str], inputs: Outcome, earlier: Mapping[str, Assignment], pipeline: Pipeline, runner: Runner
+) -> Outcome:
+    """Held-out memes of the other sources still keep their copies out, so that versions stay comparable."""
+
+    def held_out(meme: Meme) -> bool:
+        return meme.protected or (meme.id in earlier and earlier[meme.id].kept and earlier[meme.id].split != TRAIN)
+
+    selected = select([m for m in inputs.kept if m.source in sources or held_out(m)], earlier, pipeline, runner)
+    kept = [meme for meme in selected.kept if meme.source in sources]
+    dropped = [drop for drop in (*inputs.dropped, *selected.dropped) if drop.meme.source in sources]
+    if not kept:
+        counts = [f"{n} {reason}" for reasons in count_drops(dropped).values() for reason, n in reasons.items()]
+        why = f"All were dropped: {', '.join(counts)}." if dropped else "The chosen sources are empty."
+        raise MemeforgeError(f"There are no memes to build from. {why} Add or scrape some.")
+    return Outcome(kept, dropped)
+
+
+def _by_split(memes: list[Meme]) -> dict[str, list[Meme]]:
+    splits = defaultdict(list)
+    for meme in sorted(memes, key=lambda meme: (meme.split != TRAIN, meme.split != VALIDATION, meme.split, meme.id)):
+        splits[str(meme.split)].append(meme)
+    return dict(splits)
+
+
+def _with_positive(classes: Classes) -> Classes:
+    undecided = classes.task == "binary" and len(classes.names) == 2 and classes.positive is None
+    return replace(classes, positive=classes.names[1]) if undecided else classes
+
+
+def _stored_picture(meme: Meme) -> bytes:
+    data = meme.path.read_bytes() if meme.path.is_file() else b""
+    if hashlib.sha256(data).hexdigest() != meme.sha256:
+        raise MemeforgeError(
+            f"The workspace's picture of {meme.source_id} is missing or damaged ({meme.path}). "
+            f"Add {meme.source} again to restore it."
+        )
+    return data
+
+
+def _holds_already(out: Path, manifest: Manifest) -> bool:
+    if is_free(out):
+        return False
+    existing = Version.open(out)
+    if existing.manifest != manifest or existing.damaged_files():
+        raise MemeforgeError(f"{out} holds a different version, which is never overwritten. Give --out a new name.")
+    return True
+
+
+def _assignments(sides: Mapping[str, str], dropped: Sequence[Drop]) -> dict[str, Assignment]:
+    kept = {meme_id: Assignment(side, kept=True) for meme_id, side in sides.items()}
+    copies = {d.meme.id: Assignment(sides[d.duplicate_of], kept=False) for d in dropped if d.duplicate_of in sides}
+    return kept | copies

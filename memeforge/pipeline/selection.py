@@ -1,0 +1,48 @@
+"""The stages that decide which memes stay, in their order."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from memeforge.measure import Measurer
+from memeforge.measure.fingerprint import Fingerprints
+from memeforge.measure.ocr import TextLines
+from memeforge.meme import Assignment, Drop, Meme, Outcome
+from memeforge.pipeline.runner import Runner
+from memeforge.pipeline.settings import Pipeline
+from memeforge.stages.dedupe import dedupe
+from memeforge.stages.filter import filter_memes
+from memeforge.stages.ocr import caption
+
+
+def with_captions(memes: Sequence[Meme], pipeline: Pipeline, runner: Runner, *also: Measurer[Any]) -> Outcome:
+    """Read the captions that are missing, taking the `also` measurements of all memes from the same decode."""
+    ocr = TextLines(pipeline.ocr.engine)
+    wanted: dict[Measurer[Any], set[str]] = {kind: {meme.sha256 for meme in memes} for kind in also}
+    wanted[ocr] = {meme.sha256 for meme in memes if meme.text is None}
+    failed = runner.measure(wanted, ((meme.sha256, meme.path) for meme in memes), "Reading pictures")
+    lines_of = runner.values(ocr)
+
+    def captioned(meme: Meme) -> Meme | Drop:
+        if rejection := failed.get(meme.sha256):
+            return Drop(meme, "measure", rejection.reason, {"detail": rejection.detail})
+        return caption(meme, lines_of(meme.sha256), pipeline.ocr) if meme.text is None else meme
+
+    return Outcome.of(map(captioned, memes))
+
+
+def select(
+    memes: Sequence[Meme],
+    earlier: Mapping[str, Assignment],
+    pipeline: Pipeline,
+    runner: Runner,
+    *,
+    filtering: bool = True,
+) -> Outcome:
+    """Measure, filter and dedupe."""
+    if not memes:
+        return Outcome([], [])
+    fingerprints = Fingerprints(pipeline.dedupe.model)
+    read = with_captions(memes, pipeline, runner, fingerprints)
+    passed = Outcome.of(filter_memes(read.kept, pipeline.filter) if filtering else read.kept)
+    unique = Outcome.of(dedupe(passed.kept, runner.values(fingerprints), earlier, pipeline.dedupe))
+    return Outcome(unique.kept, read.dropped + passed.dropped + unique.dropped)

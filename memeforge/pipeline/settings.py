@@ -1,0 +1,85 @@
+"""Read a pipeline: default.yaml, then a file of changes, then single overrides."""
+
+import difflib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from memeforge.errors import MemeforgeError
+from memeforge.files import shipped
+from memeforge.stages import Settings
+from memeforge.stages.augment import AugmentSettings
+from memeforge.stages.dedupe import DedupeSettings
+from memeforge.stages.filter import FilterSettings
+from memeforge.stages.label import LabelSettings
+from memeforge.stages.merge import MergeSettings
+from memeforge.stages.ocr import OcrSettings
+from memeforge.stages.split import SplitSettings
+
+
+class Pipeline(Settings):
+    ocr: OcrSettings
+    filter: FilterSettings
+    merge: MergeSettings
+    dedupe: DedupeSettings
+    split: SplitSettings
+    label: LabelSettings
+    augment: AugmentSettings
+
+
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        if repeated := [key for key in keys if keys.count(key) > 1]:  # YAML would silently keep the last
+            raise yaml.MarkedYAMLError(problem=f"{repeated[0]} is given twice", problem_mark=node.start_mark)
+        return super().construct_mapping(node, deep)
+
+
+def load_pipeline(name: str | Path = "default", overrides: Mapping[str, object] | None = None) -> Pipeline:
+    """`name` is default, paper or a file; `overrides` maps keys such as `augment.copies` to values."""
+    folder = shipped("pipelines")
+    settings = parse_yaml((folder / "default.yaml").read_bytes(), "default.yaml")
+    if name != "default":
+        path = folder / "paper.yaml" if name == "paper" else Path(name)
+        if not path.is_file():
+            raise MemeforgeError(f"There is no pipeline {name}. Give default, paper or the path of a YAML file.")
+        _apply(settings, _flattened(parse_yaml(path.read_bytes(), str(name)), str(name)), str(name))
+    return _apply(settings, overrides or {}, "--set")
+
+
+def parse_yaml(text: str | bytes, origin: str) -> Any:
+    try:
+        return yaml.load(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise MemeforgeError(f"{origin}, line {line}: not valid YAML: {error.problem}.") from error
+    except yaml.YAMLError as error:
+        raise MemeforgeError(f"{origin} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def _flattened(document: Any, origin: str) -> dict[str, object]:
+    stages = document or {}
+    if not isinstance(stages, dict) or not all(isinstance(keys, dict | None) for keys in stages.values()):
+        raise MemeforgeError(f"{origin} must list stages, each with its settings indented below it.")
+    return {f"{stage}.{key}": value for stage, keys in stages.items() for key, value in (keys or {}).items()}
+
+
+def _apply(settings: dict[str, dict[str, object]], changes: Mapping[str, object], origin: str) -> Pipeline:
+    known = list(_flattened(settings, origin))
+    for name, value in changes.items():
+        if name not in known:
+            close = difflib.get_close_matches(name, known, n=1, cutoff=0.7)
+            remedy = f"Did you mean {close[0]}?" if close else f"The settings are: {', '.join(known)}."
+            raise MemeforgeError(f"{origin}: there is no setting {name}. {remedy}")
+        stage, key = name.split(".")
+        settings[stage][key] = value
+    try:
+        return Pipeline.model_validate(settings)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        rule = first["msg"].replace("Input", "it").replace("a valid tuple", "a list in [brackets]")
+        raise MemeforgeError(f"{origin}: {where} is {first['input']!r}, but {rule}.") from error

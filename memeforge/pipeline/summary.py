@@ -1,0 +1,77 @@
+"""Count what a build kept and dropped, for the manifest."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from memeforge import __version__
+from memeforge.classes import Classes
+from memeforge.dataset.manifest import Manifest, SourceInfo, SplitInfo
+from memeforge.measure.fingerprint import Fingerprints
+from memeforge.measure.ocr import TextLines
+from memeforge.meme import TRAIN, Drop, Meme, names_in
+from memeforge.pipeline.settings import Pipeline
+from memeforge.workspace.records import Source
+
+_STAGES = ("add", "measure", "filter", "dedupe")
+_WITHOUT_A_PICTURE = ("add", "measure")
+
+
+def summarise(
+    splits: Mapping[str, Sequence[Meme]],
+    dropped: Sequence[Drop],
+    sources: Sequence[Source],
+    classes: Classes,
+    pipeline: Pipeline,
+) -> Manifest:
+    kept = [meme for memes in splits.values() for meme in memes if meme.parent_id is None]
+    inputs = [*kept, *(drop.meme for drop in dropped)]
+    cnn = Fingerprints(pipeline.dedupe.model).model
+    models = {"dedupe": f"{pipeline.dedupe.model}@{cnn.revision}"}
+    if any(meme.text_source == "ocr" for meme in inputs):
+        models["ocr"] = TextLines(pipeline.ocr.engine).key
+    missing = Counter(drop.meme.split or TRAIN for drop in dropped if drop.stage in _WITHOUT_A_PICTURE)
+    return Manifest(
+        memeforge=__version__,
+        pipeline=pipeline.model_dump(mode="json"),
+        models=models,
+        classes=classes,
+        sources=[info for source in sources if (info := _source(source, inputs, kept)).inputs],
+        inputs=len(inputs),
+        kept=len(kept),
+        dropped=count_drops(dropped),
+        label_conflicts=sum(meme.label_source == "conflict" for meme in kept),
+        missing_pictures=dict(sorted(missing.items())),
+        splits={name: _split(memes, classes) for name, memes in splits.items()},
+    )
+
+
+def count_drops(dropped: Sequence[Drop]) -> dict[str, dict[str, int]]:
+    counts = {stage: Counter(drop.reason for drop in dropped if drop.stage == stage) for stage in _STAGES}
+    return {stage: dict(sorted(reasons.items())) for stage, reasons in counts.items() if reasons}
+
+
+def _source(source: Source, inputs: Sequence[Meme], kept: Sequence[Meme]) -> SourceInfo:
+    own = [meme for meme in inputs if meme.source == source.name]
+    return SourceInfo(
+        name=source.name,
+        kind=source.kind,
+        license=source.license,
+        redistributable=source.redistributable,
+        queries=sorted({query for meme in own for query in meme.queries}),
+        inputs=len(own),
+        kept=sum(meme.source == source.name for meme in kept),
+    )
+
+
+def _split(memes: Sequence[Meme], classes: Classes) -> SplitInfo:
+    originals = [meme for meme in memes if meme.parent_id is None]
+    by_class = Counter(name for meme in originals for name in names_in(meme.label))
+    by_rule = Counter(str(meme.label_source) for meme in originals if meme.weak_label is not None)
+    return SplitInfo(
+        rows=len(memes),
+        originals=len(originals),
+        copies=len(memes) - len(originals),
+        labelled=sum(meme.label is not None for meme in originals),
+        weak_labels=dict(sorted(by_rule.items())),
+        classes={name: by_class[name] for name in classes.names},
+    )

@@ -1,0 +1,1 @@
+"""Where memes come from: image searches and datasets on disk."""

@@ -1,0 +1,154 @@
+"""One guarded HTTP request: to a public address, within a deadline and a byte cap."""
+
+import ipaddress
+import socket
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+import requests
+import urllib3
+from requests.adapters import HTTPAdapter
+from urllib3.connection import HTTPConnection, HTTPSConnection
+
+from memeforge import __version__
+from memeforge.errors import Rejected
+
+AGENT = "memeforge"
+USER_AGENT = f"{AGENT}/{__version__} (research dataset builder) requests/{requests.__version__}"
+
+_CONNECT_SECONDS = 10
+_current = threading.local()  # its `watch` guards the request that this thread is making
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    headers: urllib3.HTTPHeaderDict
+    body: bytes
+
+
+class GuardedClient:
+    """Follows no redirect, and sends no cookie or stored password."""
+
+    def __init__(self, allow_private_hosts: bool, connections_per_host: int) -> None:
+        self._allow_private = allow_private_hosts
+        self._adapter = _WatchedAdapter(pool_connections=64, pool_maxsize=connections_per_host)
+        self._routes: dict[tuple[str, str], dict[str, Any]] = {}
+
+    def get(self, url: str, seconds: float, max_bytes: int) -> Reply:
+        watch = _current.watch = _Watch(seconds, self._allow_private)
+        try:
+            request = _prepared(url)
+            timeout = (min(_CONNECT_SECONDS, seconds), seconds)
+            route = self._route(str(request.url))
+            with self._adapter.send(request, timeout=timeout, **route) as response:
+                body = _body(response, max_bytes)
+        except (OSError, urllib3.exceptions.HTTPError) as error:
+            timed_out = watch.expired or isinstance(error, requests.Timeout | urllib3.exceptions.ReadTimeoutError)
+            raise Rejected("timeout" if timed_out else "unreachable", type(error).__name__) from error
+        finally:
+            watch.cancel()
+        if watch.expired:  # a body of unstated length just ends when its socket is shut
+            raise Rejected("timeout", f"over {seconds:.0f} s")
+        return Reply(response.status_code, response.raw.headers, body)
+
+    def close(self) -> None:
+        self._adapter.close()
+
+    def _route(self, url: str) -> dict[str, Any]:
+        """Check an origin's addresses before connecting, and look up its proxy, once."""
+        parts = urlsplit(url)
+        origin = (parts.scheme, parts.netloc)
+        if origin not in self._routes:
+            if not self._allow_private:
+                for *_, address in socket.getaddrinfo(parts.hostname, None, type=socket.SOCK_STREAM):
+                    _require_public(str(address[0]))
+            self._routes[origin] = dict(requests.Session().merge_environment_settings(url, {}, True, None, None))
+        return self._routes[origin]
+
+
+def _prepared(url: str) -> requests.PreparedRequest:
+    request = requests.PreparedRequest()
+    try:
+        if urlsplit(url).scheme not in ("http", "https"):
+            raise ValueError("only http and https are fetched")
+        request.prepare_method("GET")
+        request.prepare_url(url, None)
+        str(urlsplit(request.url).hostname).encode("idna")
+    except ValueError as error:
+        raise Rejected("bad_url", str(error)) from error
+    request.prepare_headers({"User-Agent": USER_AGENT, "Accept": "image/*,*/*;q=0.5"})
+    return request
+
+
+def _body(response: requests.Response, max_bytes: int) -> bytes:
+    too_large = Rejected("too_large", f"over {max_bytes:,} bytes")
+    if (response.raw.length_remaining or 0) > max_bytes:
+        raise too_large
+    body = bytearray()
+    for chunk in response.iter_content(1 << 20):
+        body += chunk
+        if len(body) > max_bytes:
+            raise too_large
+    return bytes(body)
+
+
+def _require_public(address: str) -> None:
+    parsed = ipaddress.ip_address(address)
+    parsed = getattr(parsed, "ipv4_mapped", None) or parsed
+    if not parsed.is_global or parsed.is_multicast:
+        raise Rejected("private_address", address)
+
+
+class _Watch:
+    """Shuts a request's socket at its deadline. A socket's own timeout restarts with every byte."""
+
+    def __init__(self, seconds: float, allow_private: bool) -> None:
+        self.allow_private = allow_private
+        self.expired = False
+        self.sock: socket.socket | None = None
+        self._timer = threading.Timer(seconds, self._expire)
+        self._timer.daemon = True
+        self._timer.start()
+
+    def cancel(self) -> None:
+        self._timer.cancel()
+
+    def _expire(self) -> None:
+        self.expired = True
+        if self.sock:
+            with suppress(OSError):
+                socket.socket.shutdown(self.sock, socket.SHUT_RDWR)  # beneath any TLS layer
+
+
+class _Watched(HTTPConnection):
+    def _new_conn(self) -> socket.socket:
+        sock = super()._new_conn()
+        if not _current.watch.allow_private and not self.proxy:
+            try:  # the name may resolve differently from when it was checked
+                _require_public(sock.getpeername()[0])
+            except Rejected:
+                sock.close()
+                raise
+        return sock
+
+    def getresponse(self) -> Any:  # type: ignore[override]
+        _current.watch.sock = getattr(self.sock, "socket", self.sock)  # TLS within TLS wraps its socket
+        if _current.watch.expired:
+            raise TimeoutError
+        return super().getresponse()
+
+
+class _WatchedTls(_Watched, HTTPSConnection):
+    pass
+
+
+class _WatchedAdapter(HTTPAdapter):
+    def get_connection_with_tls_context(self, *args: Any, **kwargs: Any) -> Any:
+        pool: Any = super().get_connection_with_tls_context(*args, **kwargs)
+        watched = {HTTPConnection: _Watched, HTTPSConnection: _WatchedTls}
+        pool.ConnectionCls = watched.get(pool.ConnectionCls, pool.ConnectionCls)
+        return pool

@@ -1,0 +1,1 @@
+"""Bring in memes that are already on disk."""

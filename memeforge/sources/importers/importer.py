@@ -1,0 +1,135 @@
+"""Store a listing's pictures and rows in the workspace."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from memeforge import images
+from memeforge.classes import HATEFUL_PAIR, Classes
+from memeforge.errors import MemeforgeError, Rejected
+from memeforge.meme import Rights
+from memeforge.parallel import ordered_map
+from memeforge.progress import track
+from memeforge.sources.class_names import import_labels
+from memeforge.sources.importers.listing import Listing, Row
+from memeforge.sources.importers.reconcile import check_ids, reconcile
+from memeforge.workspace import Workspace
+from memeforge.workspace.records import Entry, Source
+from memeforge.workspace.store import StoredPicture
+
+_HATEFUL_MEMES_LICENCE = "Hateful Memes dataset agreement"
+
+
+@dataclass(frozen=True)
+class AddResult:
+    source: str
+    rows: int  # new + updated + unchanged + repeated
+    new: int
+    updated: int
+    unchanged: int
+    repeated: int  # rows that list a meme again, as dev_seen and dev_unseen do
+    removed: int  # memes that a corrected manifest no longer lists
+    changed_fields: dict[str, int]
+    splits: dict[str, int]
+    unusable: dict[str, dict[str, int]]  # by split and reason
+    classes: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
+def describe_source(
+    listing: Listing,
+    known: Mapping[str, Source],
+    name: str | None,
+    classes: Sequence[str],
+    license: str | None,
+    redistributable: Rights | None,
+) -> Source:
+    """What was said of a source when it was first added still holds, unless it is said anew."""
+    origin = str(listing.folder.resolve())
+    source = Source(name or listing.name or "memes", listing.kind, origin)
+    if listing.kind == "hateful-memes":
+        source = replace(source, license=_HATEFUL_MEMES_LICENCE, redistributable="no", numbered_classes=HATEFUL_PAIR)
+    if earlier := known.get(source.name):
+        if earlier.kind == "search":
+            raise MemeforgeError(f"{source.name} is the name of a search provider. Choose another with --name.")
+        if name is None and earlier.origin != origin:
+            raise MemeforgeError(
+                f"A source named {source.name} was added from {earlier.origin}. If this is the same one, "
+                f"pass --name {source.name} to update it; if not, give --name another name."
+            )
+        source = replace(earlier if earlier.kind == listing.kind else source, origin=origin)
+    return replace(
+        source,
+        numbered_classes=tuple(classes) or source.numbered_classes,
+        license=license or source.license,
+        redistributable=redistributable or source.redistributable,
+    )
+
+
+def import_listing(workspace: Workspace, listing: Listing, source: Source, positive: str | None) -> AddResult:
+    db, rows = workspace.db, listing.rows
+    check_ids(rows)
+    import_labels(db, source, rows, positive)  # a clash is reported before the slow part
+    db.save_source(replace(db.sources().get(source.name, source), finished=False))
+
+    def store(row: Row) -> StoredPicture | Rejected:
+        try:
+            return workspace.store.put(images.normalise(images.read_file(row.path)))
+        except Rejected as rejection:
+            return Rejected(rejection.reason, rejection.detail)  # without the traceback, which holds the pixels
+
+    pictures = list(track(ordered_map(store, rows), "Storing pictures", len(rows)))
+    with db.transaction():
+        classes, labels = import_labels(db, source, rows, positive)
+        before = db.entries(source.name)
+        after, listed = reconcile(source.name, list(zip(rows, labels, pictures, strict=True)), before)
+        db.delete_entries(before.keys() - after.keys())
+        db.save_entries(entry for entry in after.values() if entry != before.get(entry.id))
+        db.save_classes(classes)
+        db.save_source(replace(source, finished=True))
+    return _result(listing, source, classes, before, after, listed)
+
+
+def _result(
+    listing: Listing,
+    source: Source,
+    classes: Classes,
+    before: Mapping[str, Entry],
+    after: Mapping[str, Entry],
+    listed: list[str],
+) -> AddResult:
+    distinct = set(listed)
+    updated = [meme_id for meme_id in distinct & before.keys() if before[meme_id] != after[meme_id]]
+    fields = {"picture": "picture", "text": "text", "label": "label", "split": "listings"}
+    changed = Counter(
+        name
+        for meme_id in updated
+        for name, field in fields.items()
+        if getattr(before[meme_id], field) != getattr(after[meme_id], field)
+    )
+    splits = [row.split or "unassigned" for row in listing.rows]
+    unusable: dict[str, dict[str, int]] = {}
+    for split, meme_id in zip(splits, listed, strict=True):
+        if problem := after[meme_id].problem:
+            reasons = unusable.setdefault(split, {})
+            reasons[problem] = reasons.get(problem, 0) + 1
+
+    notes = list(listing.notes)
+    if example := next((after[meme_id].problem_detail for meme_id in listed if after[meme_id].problem), None):
+        notes.append(f"The first unusable picture is {example}.")
+    if classes.task == "binary" and len(classes.names) == 2 and classes.positive is None:
+        notes.append(f"Scores treat {classes.names[1]} as positive. To settle it, add this again with --positive NAME.")
+    return AddResult(
+        source=source.name,
+        rows=len(listed),
+        new=len(distinct - before.keys()),
+        updated=len(updated),
+        unchanged=len(distinct & before.keys()) - len(updated),
+        repeated=len(listed) - len(distinct),
+        removed=len(before.keys() - after.keys()),
+        changed_fields=dict(sorted(changed.items())),
+        splits=dict(Counter(splits)),
+        unusable=unusable,
+        classes=classes.names,
+        notes=tuple(notes),
+    )

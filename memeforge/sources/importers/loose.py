@@ -1,0 +1,45 @@
+"""Memes straight from files, for a stage that runs without a workspace."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from memeforge import images
+from memeforge.errors import Rejected
+from memeforge.meme import Drop, Label, Meme
+from memeforge.parallel import ordered_map
+from memeforge.sources.importers.discover import discover
+from memeforge.sources.importers.listing import RawLabel, Row
+
+
+def loose_memes(paths: Iterable[Path]) -> list[Meme | Drop]:
+    """In the order given, and each once. Nothing is copied or stored."""
+    rows: dict[tuple[Path, str | None], Row] = {}
+    for path in paths:
+        for row in discover(path).rows:
+            rows.setdefault((row.path.resolve(), row.text), row)
+    return list(ordered_map(_meme, enumerate(rows.values())))
+
+
+def _meme(numbered: tuple[int, Row]) -> Meme | Drop:
+    number, row = numbered
+    meme = Meme(
+        id=f"{number:09}",
+        source_id=row.source_id or row.name,
+        path=row.path,
+        text=row.text,
+        text_source=None if row.text is None else "given",
+        label=_label(row.label),
+        given_splits=(row.split,) if row.split else (),
+    )
+    try:
+        data = images.read_file(row.path)
+        width, height = images.size_of(data)
+    except Rejected as rejection:
+        return Drop(meme, "add", rejection.reason, {"detail": rejection.detail})
+    return replace(meme, sha256=hashlib.sha256(data).hexdigest(), width=width, height=height)
+
+
+def _label(raw: RawLabel) -> Label | None:
+    return tuple(sorted(map(str, raw))) if isinstance(raw, tuple) else None if raw is None else str(raw)

@@ -1,0 +1,48 @@
+"""Turn the splits that sources gave into the splits of one dataset."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from memeforge.meme import TRAIN, VALIDATION, Meme
+from memeforge.stages import Settings
+
+_DEV_SEEN, _DEV_UNSEEN = "dev_seen", "dev_unseen"
+
+
+class MergeSettings(Settings):
+    dev_seen_into_train: bool
+
+
+def merge(memes: Sequence[Meme], sources: Sequence[str], settings: MergeSettings) -> list[Meme]:
+    """Mark held-out memes. The first of `sources` to give a split keeps its plain name."""
+    given: dict[str, set[str]] = defaultdict(set)
+    for meme in memes:
+        given[meme.source].update(meme.given_splits)
+    splits = [_held_out_split(meme, given[meme.source], settings) for meme in memes]
+
+    in_use = {(meme.source, split) for meme, split in zip(memes, splits, strict=True) if split}
+    names: dict[tuple[str, str], str] = {}
+    for source, split in sorted(in_use, key=lambda pair: (sources.index(pair[0]), pair[1])):
+        name = split
+        while name in names.values():
+            name += "_" + re.sub(r"[^a-z0-9]+", "_", source.lower())
+        names[source, split] = name
+    return [
+        replace(meme, split=names[meme.source, split], protected=True) if split else meme
+        for meme, split in zip(memes, splits, strict=True)
+    ]
+
+
+def _held_out_split(meme: Meme, given_by_source: set[str], settings: MergeSettings) -> str | None:
+    held_out = [split for split in meme.given_splits if split != TRAIN]
+    if not held_out:
+        return None
+    if _DEV_UNSEEN in held_out:
+        return VALIDATION
+    if held_out == [_DEV_SEEN]:
+        if not given_by_source & {_DEV_UNSEEN, VALIDATION}:
+            return VALIDATION
+        return None if settings.dev_seen_into_train else _DEV_SEEN
+    return next(split for split in held_out if split != _DEV_SEEN)

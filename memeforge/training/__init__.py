@@ -1,0 +1,1 @@
+"""Models, the training loop and metrics. Training reads versions, never the workspace."""

@@ -1,0 +1,57 @@
+"""Choose the rows of a version to learn from and to score on."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+from memeforge.dataset.reader import Version
+from memeforge.errors import MemeforgeError
+from memeforge.meme import TRAIN, Meme, names_in
+
+LABEL_ADVICE = """Any of these gives labels; run `memeforge build` again afterwards:
+  memeforge add PATH      a labelled manifest, or your copy of Hateful Memes
+  memeforge scrape --query "sarcasm memes" --label hateful
+  memeforge scrape --query "wholesome memes" --label not_hateful"""
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Memes whose `label` is what to learn or score against, even where that was only a guess."""
+
+    memes: list[Meme]
+    weak: int  # how many of those labels are guesses
+    unlabelled: int  # rows left out
+
+    @property
+    def column(self) -> str:
+        return "weak_label" if self.weak else "label"
+
+    @classmethod
+    def of(cls, rows: Sequence[Meme], use_guesses: bool) -> Self:
+        given = [meme for meme in rows if meme.label is not None]
+        guessable = [meme for meme in rows if use_guesses and meme.label is None and meme.weak_label is not None]
+        memes = [*given, *(replace(meme, label=meme.weak_label) for meme in guessable)]
+        return cls(memes, len(guessable), len(rows) - len(memes))
+
+
+def for_training(version: Version) -> Examples:
+    examples = Examples.of(version.memes(TRAIN), use_guesses=True)
+    if TRAIN not in version.manifest.splits:
+        raise MemeforgeError(f"{version.name} has no train split: its sources hold out every meme.\n{LABEL_ADVICE}")
+    if not examples.memes:
+        raise MemeforgeError(f"{version.name} has no labels to train on.\n{LABEL_ADVICE}")
+    labels = Counter(meme.label for meme in examples.memes)
+    if len(labels) == 1:
+        name = ", ".join(names_in(next(iter(labels)))) or "no label applies"
+        raise MemeforgeError(
+            f"All {len(examples.memes):,} labelled train rows of {version.name} have one class ({name}), "
+            f"and a classifier needs two.\n{LABEL_ADVICE}"
+        )
+    return examples
+
+
+def for_scoring(version: Version, split: str) -> Examples:
+    """Guesses are scored against only where the split has no given label at all."""
+    rows = version.memes(split)
+    return Examples.of(rows, use_guesses=all(meme.label is None for meme in rows))

@@ -1,0 +1,31 @@
+"""Measurements by kind and picture content. Deleting the cache loses only time."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from memeforge.workspace.sqlite import connect, transaction
+
+
+class Cache:
+    def __init__(self, path: Path | None = None) -> None:
+        self._db = connect(path)
+        self._db.execute(
+            "CREATE TABLE IF NOT EXISTS measurements "
+            "(kind TEXT NOT NULL, sha256 TEXT NOT NULL, value BLOB NOT NULL, PRIMARY KEY (kind, sha256))"
+        )
+
+    def measured(self, kind: str) -> set[str]:
+        return {row[0] for row in self._db.execute("SELECT sha256 FROM measurements WHERE kind = ?", [kind])}
+
+    def get(self, kind: str, sha256: str) -> bytes:
+        query = "SELECT value FROM measurements WHERE kind = ? AND sha256 = ?"
+        value: bytes = self._db.execute(query, [kind, sha256]).fetchone()[0]
+        return value
+
+    def put(self, measurements: Iterable[tuple[str, str, bytes]]) -> None:
+        """Store (kind, sha256, value) rows. The first value stands, so that builds repeat."""
+        with transaction(self._db):
+            self._db.executemany("INSERT OR IGNORE INTO measurements VALUES (?, ?, ?)", measurements)
+
+    def close(self) -> None:
+        self._db.close()

@@ -1,0 +1,89 @@
+CREATE TABLE IF NOT EXISTS sources (
+    position INTEGER PRIMARY KEY,      -- the order in which they were added
+    name TEXT NOT NULL UNIQUE,
+    kind TEXT NOT NULL,                -- hateful-memes, manifest, folder or search
+    origin TEXT NOT NULL,              -- the folder that it was last added from
+    license TEXT,
+    redistributable TEXT NOT NULL CHECK (redistributable IN ('yes', 'no', 'unknown')),
+    numbered_classes TEXT NOT NULL,    -- JSON: the names that its labels 0, 1, 2... stand for
+    finished INTEGER NOT NULL
+);
+
+CREATE TABLE IF NOT EXISTS pictures (
+    sha256 TEXT PRIMARY KEY,
+    suffix TEXT NOT NULL,
+    width INTEGER NOT NULL,
+    height INTEGER NOT NULL,
+    animated INTEGER NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE IF NOT EXISTS memes (
+    id TEXT PRIMARY KEY,
+    source TEXT NOT NULL REFERENCES sources (name),
+    source_id TEXT NOT NULL,
+    sha256 TEXT REFERENCES pictures,   -- null when the picture could not be stored
+    problem TEXT,                      -- and then the reason, and its detail
+    problem_detail TEXT,
+    text TEXT,
+    label TEXT NOT NULL,               -- JSON: null, a class name or a list of them
+    listings TEXT NOT NULL,            -- JSON: each manifest that lists the meme, and the split that it gives
+    url TEXT,
+    page_url TEXT,
+    license TEXT,
+    meta TEXT NOT NULL                 -- JSON: the source's other columns
+);
+CREATE INDEX IF NOT EXISTS memes_by_source ON memes (source);
+
+-- Every search result that was tried, stored or not.
+CREATE TABLE IF NOT EXISTS sightings (
+    source TEXT NOT NULL REFERENCES sources (name),
+    query TEXT NOT NULL,
+    url TEXT NOT NULL,
+    page_url TEXT,
+    final_url TEXT,                    -- after redirects
+    label TEXT,                        -- from scrape --label
+    meme_id TEXT REFERENCES memes,
+    problem TEXT,
+    PRIMARY KEY (query, source, url)
+);
+CREATE INDEX IF NOT EXISTS sightings_by_meme ON sightings (meme_id);
+CREATE INDEX IF NOT EXISTS sightings_by_url ON sightings (url);
+
+-- One row: the class names in their fixed order, as a JSON list.
+CREATE TABLE IF NOT EXISTS classes (
+    only_row INTEGER PRIMARY KEY CHECK (only_row = 1),
+    names TEXT NOT NULL,
+    multi_label INTEGER NOT NULL,
+    positive TEXT
+);
+
+-- These three outlive the memes that they name, so a meme that comes back keeps its history.
+CREATE TABLE IF NOT EXISTS assignments (
+    meme_id TEXT PRIMARY KEY,
+    split TEXT NOT NULL,
+    kept INTEGER NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE IF NOT EXISTS decisions (
+    position INTEGER PRIMARY KEY,
+    meme_id TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    value TEXT NOT NULL,               -- JSON
+    made_by TEXT NOT NULL,
+    made_at TEXT NOT NULL
+);
+
+CREATE TABLE IF NOT EXISTS removals (
+    kind TEXT NOT NULL,                -- what the value is: a meme's id, a picture's hash, a query or a source
+    value TEXT NOT NULL,
+    made_at TEXT NOT NULL,
+    PRIMARY KEY (kind, value)
+);
+
+-- Versions and training runs, oldest first. Paths are relative to the workspace.
+CREATE TABLE IF NOT EXISTS outputs (
+    position INTEGER PRIMARY KEY,
+    kind TEXT NOT NULL CHECK (kind IN ('version', 'run')),
+    path TEXT NOT NULL,
+    data_checksum TEXT NOT NULL
+);

@@ -1,0 +1,32 @@
+"""Pictures on disk, named by their content."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from memeforge.files import write_atomically
+from memeforge.images import Picture
+
+
+@dataclass(frozen=True, slots=True)
+class StoredPicture:
+    sha256: str
+    suffix: str
+    width: int
+    height: int
+    animated: bool
+
+
+@dataclass(frozen=True)
+class ImageStore:
+    root: Path
+
+    def path(self, sha256: str, suffix: str) -> Path:
+        return self.root / f"{sha256[:2]}/{sha256}.{suffix}"
+
+    def put(self, picture: Picture) -> StoredPicture:
+        """Safe from any thread or process. Storing a picture again repairs a damaged file."""
+        stored = StoredPicture(picture.sha256, picture.suffix, picture.width, picture.height, picture.animated)
+        path = self.path(stored.sha256, stored.suffix)
+        if not path.is_file() or path.read_bytes() != picture.data:
+            write_atomically(path, picture.data)
+        return stored

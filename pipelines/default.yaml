@@ -1,0 +1,36 @@
+# Every setting, with its default. Another pipeline file lists only what it changes.
+
+ocr:
+  engine: ppocr               # or easyocr
+  min_line_confidence: null   # lines under it are left out; null is 0.85 for ppocr and 0.1 for easyocr
+
+filter:                       # judges only unlabelled memes, and only captions that OCR read
+  characters: punctuation     # alphanumeric, punctuation (ordinary punctuation too) or any
+  min_side: 100               # pixels
+
+merge:
+  dev_seen_into_train: true   # the Hateful Memes dev_seen rows that are not in dev_unseen
+
+dedupe:
+  model: timm/mobilenetv3_small_100.lamb_in1k
+  neighbours: 20              # nearest kept memes to check for each meme
+  min_similarity: 0.6         # cosine of CNN features
+  max_hash_distance: 4        # up to here the perceptual hash confirms a picture by itself
+  min_agreement: 0.8          # beyond it, this share of aligned regions must match
+
+split:                        # shares to carve where no source gives held-out memes
+  validation: 0.1
+  test: 0.1
+  seed: 0
+
+label:
+  rules: [query]              # weak labels: query and has-text, tried in this order
+
+augment:
+  copies: 1                   # of each train meme
+  seed: 0
+  max_side: 1024              # a larger picture is scaled down first
+  transforms:                 # albumentations transforms, by name, with their arguments
+    - {name: ColorJitter, brightness: 0.2, contrast: 0.2, saturation: 0.2, hue: 0.0, p: 1.0}
+    # fit_output grows the canvas, so that no caption is cut
+    - {name: Affine, rotate: [-4, 4], shear: [-2, 2], scale: [0.92, 1.08], fit_output: true, p: 1.0}

@@ -8,7 +8,7 @@ from PIL import Image, ImageEnhance, ImageOps
 from memeforge.demo.drawing import PHOTOS, draw_meme
 
 # Each split has its own punchlines, so a score on it shows more than memory.
-_PUNCHLINES = {
+_PUNCHLINES: dict[str, dict[str, tuple[str, ...]]] = {
     "train": {
         "cheerful": (
             *("best day ever", "I love it so much", "pure joy", "what a lovely sight", "life is good"),

@@ -77,7 +77,7 @@ def decode(data: bytes) -> Image.Image:
 def size_of(data: bytes) -> tuple[int, int]:
     """The width and height that `decode` would give."""
     with _opened(data) as image:
-        sideways = _turn(image) in (_UPRIGHT[tag] for tag in (5, 6, 7, 8))
+        sideways = _turn(image) in [_UPRIGHT[tag] for tag in (5, 6, 7, 8)]
         return (image.height, image.width) if sideways else image.size
 
 

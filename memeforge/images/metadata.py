@@ -14,7 +14,8 @@ _WEBP_METADATA_FLAGS = 0b1100
 
 
 def strip_jpeg(data: bytes) -> bytes:
-    kept, copied_to, position = [], 0, 2
+    kept: list[bytes] = []
+    copied_to, position = 0, 2
     while marker := _JPEG_MARKER.search(data, position):
         start, code = marker.start(), marker[0][1]
         if code == _JPEG_END:  # phones append further pictures and videos after it

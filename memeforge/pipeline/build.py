@@ -134,5 +134,8 @@ def _holds_already(out: Path, manifest: Manifest) -> bool:
 
 def _assignments(sides: Mapping[str, str], dropped: Sequence[Drop]) -> dict[str, Assignment]:
     kept = {meme_id: Assignment(side, kept=True) for meme_id, side in sides.items()}
-    copies = {d.meme.id: Assignment(sides[d.duplicate_of], kept=False) for d in dropped if d.duplicate_of in sides}
+    originals = {drop.meme.id: drop.duplicate_of for drop in dropped if drop.duplicate_of}
+    copies = {
+        copy: Assignment(sides[original], kept=False) for copy, original in originals.items() if original in sides
+    }
     return kept | copies

@@ -64,6 +64,10 @@ def _flattened(document: Any, origin: str) -> dict[str, object]:
     stages = document or {}
     if not isinstance(stages, dict) or not all(isinstance(keys, dict | None) for keys in stages.values()):
         raise MemeforgeError(f"{origin} must list stages, each with its settings indented below it.")
+    if unknown := [stage for stage in stages if stage not in Pipeline.model_fields]:
+        raise MemeforgeError(
+            f"{origin}: there is no stage {unknown[0]}. The stages are: {', '.join(Pipeline.model_fields)}."
+        )
     return {f"{stage}.{key}": value for stage, keys in stages.items() for key, value in (keys or {}).items()}
 
 

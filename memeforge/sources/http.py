@@ -135,7 +135,7 @@ class _Watched(HTTPConnection):
                 raise
         return sock
 
-    def getresponse(self) -> Any:  # type: ignore[override]
+    def getresponse(self) -> Any:
         _current.watch.sock = getattr(self.sock, "socket", self.sock)  # TLS within TLS wraps its socket
         if _current.watch.expired:
             raise TimeoutError

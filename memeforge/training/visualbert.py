@@ -35,12 +35,11 @@ class VisualBert(nn.Module):
         backbone.embeddings.word_embeddings.requires_grad_(False)
 
     def forward(self, batch: Batch) -> torch.Tensor:
-        # The authors give pictures segment 0; transformers' default is 1.
-        segments = batch.text_ids.new_zeros(batch.visual.shape[:2])
+        segments = batch.text_ids.new_full(batch.visual.shape[:2], self.visual_bert.config.visual_segment)
         output = self.visual_bert(
             input_ids=batch.text_ids,
             attention_mask=batch.text_mask,
-            visual_embeds=batch.visual,
+            visual_embeds=batch.visual / batch.visual.shape[2] ** 0.5,  # unit length, near a word embedding's
             visual_attention_mask=torch.ones_like(segments),
             visual_token_type_ids=segments,
         )
@@ -54,7 +53,9 @@ class VisualBert(nn.Module):
         if kind not in ("bert", "visual_bert"):
             raise MemeforgeError(f"--init {init.name} is neither a BERT nor a VisualBERT checkpoint.")
         sizes = {name: init.config[name] for name in _SIZES if name in init.config}
-        config = VisualBertConfig(**sizes, visual_embedding_dim=visual_width, pad_token_id=0)
+        # BERT knows a second sentence as segment 1. The authors' checkpoints know pictures as 0, and runs say.
+        segment = init.config.get("visual_segment", 1 if kind == "bert" else 0)
+        config = VisualBertConfig(**sizes, visual_embedding_dim=visual_width, visual_segment=segment, pad_token_id=0)
         backbone, note = (_from_bert if kind == "bert" else _from_visual_bert)(init, config)
         return cls(backbone, outputs), note
 
@@ -79,10 +80,12 @@ def _from_bert(init: ModelFiles, config: Any) -> tuple[Any, str]:
     backbone = VisualBertModel(config)
     unfilled |= set(backbone.load_state_dict(bert.state_dict(), strict=False).missing_keys)
     _require_filled(init, unfilled - _PROJECTION - _VISUAL_TABLES)
-    # Only now are the text tables BERT's: the constructor's own copy came before they arrived.
+    # Only now is the text table BERT's: the constructor's own copy came before it arrived.
     tables = backbone.embeddings
     tables.visual_token_type_embeddings.load_state_dict(tables.token_type_embeddings.state_dict())
-    tables.visual_position_embeddings.load_state_dict(tables.position_embeddings.state_dict())
+    # Every visual token takes position 0. With BERT's own vector there, each would pose as [CLS] and slow learning.
+    nn.init.zeros_(tables.visual_position_embeddings.weight)
+    _start_projection_afresh(backbone)
     return backbone, f"Started from {init.name}, without multimodal pre-training."
 
 
@@ -98,11 +101,17 @@ def _from_visual_bert(init: ModelFiles, config: Any) -> tuple[Any, str]:
     _require_filled(init, unfilled - _PROJECTION)
     if not unfilled & _PROJECTION:
         return backbone, f"Started from {init.name}."
-    backbone.embeddings.visual_projection.bias.data.zero_()
+    _start_projection_afresh(backbone)
     return backbone, (
         f"Started from {init.name}. It expects features {init.config.get('visual_embedding_dim')} wide and the "
         f"encoder's are {config.visual_embedding_dim}, so the visual projection starts afresh."
     )
+
+
+def _start_projection_afresh(backbone: Any) -> None:
+    """From zero, pictures fade in. A random projection drowns the caption, and a small dataset never recovers."""
+    for parameter in backbone.embeddings.visual_projection.parameters():
+        nn.init.zeros_(parameter)
 
 
 def _require_filled(init: ModelFiles, unfilled: set[str]) -> None:

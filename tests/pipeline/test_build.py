@@ -1,0 +1,147 @@
+import hashlib
+import json
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import memeforge
+from memeforge import MemeforgeError
+from memeforge.demo.drawing import draw_meme
+from tests.support.data import (
+    SHARED,
+    blobs,
+    contents,
+    dropped_of,
+    labelled,
+    needs_shared,
+    python,
+    rows_of,
+    write_manifest,
+)
+
+
+@pytest.fixture
+def mixed():
+    """Thirty labelled memes, and one input for each way of being dropped."""
+    extras = [
+        {"id": "repost", "picture": blobs(0, (110, 110)), "text": "caption number 0"},
+        {"id": "tiny", "picture": blobs(99, (20, 20)), "text": "tiny"},
+        {"id": "absent", "image": str(Path.cwd() / "absent.png")},
+    ]
+    memeforge.add(write_manifest("d/memes.jsonl", [*labelled(range(30)), *extras]))
+
+
+def test_every_input_is_kept_or_dropped_with_a_reason(mixed):
+    manifest = memeforge.build("v1").manifest
+
+    assert {(row["source_id"], row["stage"], row["reason"]) for row in dropped_of("v1")} == {
+        ("repost", "dedupe", "duplicate"),
+        ("tiny", "filter", "too_small"),
+        ("absent", "add", "missing_picture"),
+    }
+    assert (manifest.inputs, manifest.kept, manifest.missing_pictures) == (33, 30, {"train": 1})
+    assert str(Path.cwd()) not in json.dumps(dropped_of("v1")) + Path("v1/manifest.json").read_text()
+
+
+def test_only_train_is_augmented_and_copies_share_their_parents_labels(mixed):
+    memeforge.build("v1")
+
+    rows = {row["id"]: row for row in rows_of("v1")}
+    copies = [row for row in rows.values() if row["parent_id"]]
+    assert Counter(row["split"] for row in rows.values()) == {"train": 44, "validation": 4, "test": 4}
+    assert len(copies) == 22
+    for copy in copies:
+        parent = rows[copy["parent_id"]]
+        assert [copy[key] for key in ("split", "text", "label")] == ["train", parent["text"], parent["label"]]
+        assert (parent["split"], parent["augmentation"]) == ("train", None)
+        assert hashlib.sha256(copy["image"]["bytes"]).hexdigest() == copy["sha256"] != parent["sha256"]
+
+
+def test_builds_give_the_same_bytes_at_any_worker_count(mixed):
+    memeforge.build("a", workers=1)
+    memeforge.build("b", workers=3)
+
+    assert contents("a") == contents("b")
+
+
+def test_a_rebuild_with_another_threshold_loads_no_model(mixed):
+    memeforge.build("v1")
+    program = """
+import sys, memeforge
+memeforge.build("v2", overrides={"dedupe.min_similarity": 0.9, "augment.copies": 0})
+print([name for name in ("openvino", "timm") if name in sys.modules])"""
+
+    assert python("-c", program).stdout == "[]\n"
+
+
+def test_a_version_is_never_overwritten(mixed):
+    memeforge.build("v1")
+    before = contents("v1")
+
+    assert memeforge.build("v1").already_built
+    with pytest.raises(MemeforgeError, match="never overwritten"):
+        memeforge.build("v1", overrides={"augment.copies": 2})
+    with pytest.raises(MemeforgeError, match="never overwritten"):
+        memeforge.build("d")
+    assert contents("v1") == before
+
+
+def test_a_bug_stops_the_build_and_leaves_no_half_version(mixed, monkeypatch):
+    monkeypatch.setattr("memeforge.images.encode", lambda *_, **__: 1 / 0)
+
+    with pytest.raises(ZeroDivisionError):
+        memeforge.build("v1")
+    assert sorted(path.name for path in Path().iterdir()) == [".memeforge", "d"]
+
+
+def test_a_later_better_copy_of_a_carved_meme_never_reaches_train(mixed):
+    memeforge.build("v1")
+    held_out = rows_of("v1", "test")[0]
+    copy = {"id": "big", "picture": blobs(int(held_out["source_id"]), (400, 400)), "text": held_out["text"]}
+    memeforge.add(write_manifest("more.jsonl", [copy, *labelled(range(40, 60))]))
+
+    memeforge.build("alone", only="more")
+    memeforge.build("v2")
+
+    assert {(row["id"], row["split"]) for row in rows_of("v1")} <= {(row["id"], row["split"]) for row in rows_of("v2")}
+    for version in ("alone", "v2"):
+        assert {row["source_id"]: row["duplicate_of"] for row in dropped_of(version)}["big"] == held_out["id"]
+    assert {row["source"] for row in rows_of("alone")} == {"more"}
+
+
+def test_the_paper_pipeline_filters_literally_and_labels_by_text():
+    Path("found").mkdir()
+    for name, text in {"plain": "monday again", "punctuated": "monday, again?", "blank": ""}.items():
+        draw_meme("cat", text).save(f"found/{name}.png")
+    memeforge.add("found")
+
+    manifest = memeforge.build("v1", pipeline="paper").manifest
+
+    assert {(row["text"], row["label"], row["weak_label"], row["label_source"]) for row in rows_of("v1")} == {
+        ("MONDAY AGAIN", None, 1, "has-text"),
+        ("", None, 0, "has-text"),
+    }
+    assert (manifest.classes.positive, manifest.dropped) == ("hateful", {"filter": {"disallowed_characters": 1}})
+
+
+def test_nothing_left_to_build_says_why():
+    memeforge.add(write_manifest("m.jsonl", [{"image": "absent.png"}]))
+
+    with pytest.raises(MemeforgeError, match="1 missing_picture"):
+        memeforge.build()
+
+
+@needs_shared
+def test_hateful_memes_gives_the_papers_counts():
+    Path("hm/img").mkdir(parents=True)
+    for manifest in (SHARED / "hateful_memes").glob("*.jsonl"):
+        Path("hm", manifest.name).write_bytes(manifest.read_bytes())
+        for row in map(json.loads, manifest.read_text().splitlines()):
+            blobs(int(row["id"]), (64, 64)).save(Path("hm", row["img"]), "JPEG")
+    assert memeforge.add("hm").repeated == 400
+
+    memeforge.build("v1", pipeline="paper")
+
+    train, validation = ({row["source_id"] for row in rows_of("v1", split)} for split in ("train", "validation"))
+    assert (len(train), len(validation), train & validation) == (8600, 540, set())

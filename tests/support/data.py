@@ -1,0 +1,78 @@
+"""Harmless pictures and datasets, drawn on the spot."""
+
+import io
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+from PIL import Image
+
+SHARED = Path(__file__).parents[3] / "shared/data"
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the real test data in ../shared/data is absent")
+
+# Real pretrained models, small enough to train in seconds.
+SMALL_MODELS = {"init": "google/bert_uncased_L-2_H-128_A-2", "encoder": "timm/mobilenetv3_small_100.lamb_in1k"}
+
+
+def blobs(seed, size=(128, 128)):
+    """A smooth picture, unlike that of any other seed."""
+    cells = np.random.default_rng(seed).integers(0, 256, (6, 6, 3), np.uint8)
+    return Image.fromarray(cells).resize(size, Image.Resampling.BICUBIC)
+
+
+def encoded(picture, kind="JPEG", **options):
+    buffer = io.BytesIO()
+    picture.save(buffer, kind, **options)
+    return buffer.getvalue()
+
+
+def write_manifest(path, rows):
+    """A row's `picture` is saved beside the manifest; a number stands for `blobs` of that seed."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lines = []
+    for number, row in enumerate(map(dict, rows)):
+        if "picture" in row:
+            picture = row.pop("picture")
+            file = path.parent / (row.get("img") or row.setdefault("image", f"{path.stem}-{row.get('id', number)}.png"))
+            file.parent.mkdir(exist_ok=True)
+            (blobs(picture) if isinstance(picture, int) else picture).save(file)
+        lines.append(json.dumps(row) + "\n")
+    path.write_text("".join(lines))
+    return path
+
+
+def labelled(numbers, classes=("not_hateful", "hateful")):
+    return [{"id": n, "picture": n, "text": f"caption number {n}", "label": classes[n % len(classes)]} for n in numbers]
+
+
+def rows_of(version, split="*"):
+    shards = sorted(Path(version).glob(f"data/{split}-*.parquet"))
+    return [{**row, "split": shard.name.split("-")[0]} for shard in shards for row in pq.read_table(shard).to_pylist()]
+
+
+def dropped_of(version):
+    return pq.read_table(Path(version) / "dropped.parquet").to_pylist()
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def python(*arguments, env=None):
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, env={**os.environ, **(env or {})}, check=False)
+
+
+def cli(*arguments, env=None):
+    return python("-m", "memeforge", *arguments, env=env)
+
+
+def json_lines(result):
+    assert result.returncode == 0, result.stderr
+    return [json.loads(line) for line in result.stdout.splitlines()]

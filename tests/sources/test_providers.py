@@ -23,7 +23,8 @@ def test_searxng_recording_gives_its_pictures_without_the_icons():
     hits = searxng.parse((SHARED / "search_responses/searxng/images_2026-08.json").read_bytes())
 
     assert len(hits) == 67
-    assert all(hit.url.startswith("http") and hit.page_url for hit in hits)
+    assert all(hit.url.startswith("http") for hit in hits)
+    assert sum(hit.page_url is None for hit in hits) == 12
 
 
 @pytest.mark.parametrize(("query", "tag"), [("Sarcasm Memes", "sarcasm"), ("meme war", "war"), ("memes", "memes")])

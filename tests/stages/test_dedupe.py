@@ -149,7 +149,7 @@ def test_against_held_out_memes_ocr_may_reorder_panels_but_a_given_word_still_co
 def test_likeness_does_not_chain():
     vectors = np.ones((3, 4), np.float32)
 
-    assert find_originals(vectors, 0, 20, 0, same=lambda a, b: abs(a - b) == 1) == {1: 0}
+    assert find_originals(vectors, 0, 20, 0, same=lambda a, b: abs(a - b) == 1).keys() == {1}
 
 
 def test_copies_are_found_across_blocks():

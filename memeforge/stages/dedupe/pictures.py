@@ -11,7 +11,7 @@ Grey = NDArray[np.float32]
 _TILES = 4  # along each side
 _FLAT = 4  # a standard deviation in grey levels
 _SAME_COLOUR = 3
-_TILE_CORRELATION = 0.6
+_TILE_CORRELATION = 0.85
 _MIN_OVERLAP = 0.5
 
 

@@ -19,7 +19,7 @@ _CODE_VERSION = 1
 THUMBNAIL_SIDE = 64
 _CNN_SIDE = 224
 _WORKING_SIDE = 320
-_BORDER_TOLERANCE = 14  # grey levels: what JPEG noise does to a flat border
+_BORDER_TOLERANCE = 0.055  # of the picture's contrast: what JPEG noise does to a flat border
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,10 +101,11 @@ def _without_borders(picture: Image.Image) -> Image.Image:
     """Cut away frames and letterbox bars, and squash what is left to the CNN's square."""
     small = picture.resize((_WORKING_SIDE,) * 2, Image.Resampling.BILINEAR, reducing_gap=1.5)
     grey = np.asarray(small.convert("L"))
+    tolerance = _BORDER_TOLERANCE * np.ptp(grey)
     left, top, right, bottom = 0, 0, _WORKING_SIDE, _WORKING_SIDE
     for _ in range(3):  # bars of one colour can hide a frame of another
         inner = grey[top:bottom, left:right]
-        columns, rows = (np.flatnonzero(np.ptp(inner, axis=axis) > _BORDER_TOLERANCE) for axis in (0, 1))
+        columns, rows = (np.flatnonzero(np.ptp(inner, axis=axis) > tolerance) for axis in (0, 1))
         if min(len(columns), len(rows)) < 8:
             break
         left, top, right, bottom = (

@@ -61,6 +61,12 @@ def test_one_caption_on_pictures_that_a_cnn_confuses_stays_apart():
     assert groups(manifest) == []
 
 
+def test_dark_pictures_under_one_caption_stay_apart():
+    dark = [ImageOps.colorize(blobs(seed).convert("L"), "black", "blue") for seed in range(120)]
+
+    assert groups(write_manifest("m.jsonl", [{"picture": picture, "text": "same"} for picture in dark])) == []
+
+
 def test_a_popular_template_does_not_crowd_out_a_true_copy():
     rows = [{"id": n, "picture": blobs(1), "text": f"joke {n} of {n * 7919}"} for n in range(80)]
     copy = {"id": "copy", "picture": blobs(1).resize((100, 100)), "text": "JOKE 63, of 498897!"}

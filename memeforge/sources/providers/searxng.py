@@ -47,7 +47,9 @@ def parse(body: bytes) -> list[Hit]:
     try:
         reply = json.loads(body)
         results = [result for result in reply["results"] if result.get("engine") not in _ICON_ENGINES]
-        hits = [Hit(_absolute(result["img_src"]), result.get("url") or None) for result in results if result.get("img_src")]
+        hits = [
+            Hit(_absolute(result["img_src"]), result.get("url") or None) for result in results if result.get("img_src")
+        ]
         failures = ", ".join(f"{engine}: {why}" for engine, why in reply.get("unresponsive_engines", []))
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise SearchFailed("layout not recognised", "the reply is not SearXNG's JSON") from error

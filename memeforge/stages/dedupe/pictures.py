@@ -33,7 +33,7 @@ def agreement(a: Fingerprint, b: Fingerprint) -> float:
 
     Regions are judged apart, so a shared caption cannot outweigh a different picture behind it.
     """
-    first, second = a.thumbnail.astype(np.float32), b.thumbnail.astype(np.float32)
+    first, second = _full_contrast(a.thumbnail), _full_contrast(b.thumbnail)
     warp = _alignment(first, second)
     if warp is None:
         return 0.0
@@ -48,6 +48,12 @@ def agreement(a: Fingerprint, b: Fingerprint) -> float:
     judged = (np.maximum(*spreads) > _FLAT) & (weights.mean(axis=1) > 0.5)
     correlation = (one * other).mean(axis=1) / (spreads[0] * spreads[1] + 1e-6)
     return float((correlation[judged] > _TILE_CORRELATION).mean()) if judged.any() else 0.0
+
+
+def _full_contrast(thumbnail: NDArray[np.uint8]) -> Grey:
+    """Otherwise most regions of a dark or faded picture would pass for flat, and go unjudged."""
+    stretched: Grey = cv2.normalize(thumbnail, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_32F)
+    return stretched
 
 
 def _alignment(first: Grey, second: Grey) -> Grey | None:

@@ -18,6 +18,7 @@ __all__ = [
     "add",
     "augment",
     "build",
+    "clean",
     "dedupe",
     "evaluate",
     "filter",
@@ -25,6 +26,7 @@ __all__ = [
     "ocr",
     "predict",
     "publish",
+    "remove",
     "scrape",
     "status",
 ]
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
         add,
         augment,
         build,
+        clean,
         dedupe,
         evaluate,
         filter,
@@ -41,6 +44,7 @@ if TYPE_CHECKING:
         ocr,
         predict,
         publish,
+        remove,
         scrape,
         status,
     )

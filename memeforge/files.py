@@ -11,6 +11,8 @@ from pathlib import Path
 
 from memeforge.errors import MemeforgeError
 
+MAX_TEXT_BYTES = 2_000_000_000
+
 _PACKAGE = Path(__file__).parent
 
 
@@ -28,9 +30,9 @@ def _scratch_name(path: Path) -> Path:
     return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, data: bytes, scratch_folder: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = _scratch_name(path)
+    scratch = _scratch_name(scratch_folder / path.name)
     try:
         scratch.write_bytes(data)
         scratch.replace(path)
@@ -62,6 +64,21 @@ def require_free(folder: Path) -> None:
 def first_free(pattern: str) -> Path:
     """The first of `pattern` with 1, 2, 3... in place of `{}` that does not exist."""
     return next(path for number in count(1) if not (path := Path(pattern.format(number))).exists())
+
+
+def read_text(path: Path) -> str:
+    if path.stat().st_size > MAX_TEXT_BYTES:
+        raise MemeforgeError(f"{path} is over {MAX_TEXT_BYTES:,} bytes. Divide it into smaller files.")
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise MemeforgeError(f'{path} is not UTF-8 text. Save it as UTF-8 (in Excel: "CSV UTF-8").') from error
+
+
+def listed_lines(path: Path) -> list[tuple[int, str]]:
+    """The lines of a plain list, without blanks and # comments."""
+    lines = enumerate((line.strip() for line in read_text(path).split("\n")), 1)
+    return [(number, line) for number, line in lines if line and not line.startswith("#")]
 
 
 def file_sha256(path: Path) -> str:

@@ -1,9 +1,10 @@
 """The public functions, one for each command. docs/python.md describes them."""
 
-from memeforge.api.collect import add, scrape, status
+from memeforge.api.collect import add, scrape
 from memeforge.api.datasets import build, publish
 from memeforge.api.models import evaluate, finetune, predict
 from memeforge.api.stages import augment, dedupe, filter, ocr
+from memeforge.api.upkeep import clean, remove, status
 from memeforge.errors import MemeforgeError
 
 __all__ = [
@@ -11,6 +12,7 @@ __all__ = [
     "add",
     "augment",
     "build",
+    "clean",
     "dedupe",
     "evaluate",
     "filter",
@@ -18,6 +20,7 @@ __all__ = [
     "ocr",
     "predict",
     "publish",
+    "remove",
     "scrape",
     "status",
 ]

@@ -1,39 +1,25 @@
-"""Bring memes into the workspace, and see what it holds."""
+"""Bring memes into the workspace."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, get_args
 
 from memeforge.api.common import Names, PathLike, as_names
-from memeforge.classes import Classes
 from memeforge.errors import MemeforgeError
+from memeforge.files import listed_lines
 from memeforge.meme import Rights
 from memeforge.sources.importers.discover import discover
-from memeforge.sources.importers.importer import AddResult, describe_source, import_listing
-from memeforge.sources.importers.listing import split_name
+from memeforge.sources.importers.listing import ReadOptions, split_name
+from memeforge.sources.importers.remote import HATEFUL_MEMES_TERMS, hub_address, needs_acceptance
 from memeforge.workspace import Workspace
 
 if TYPE_CHECKING:
+    from memeforge.sources.importers.importer import AddResult
+    from memeforge.sources.intake import Intake
     from memeforge.sources.scraper import ScrapeResult
-
-
-@dataclass(frozen=True)
-class SourceStatus:
-    name: str
-    memes: int
-    labelled: int
-    without_picture: int
-    redistributable: Rights
-    finished: bool
-
-
-@dataclass(frozen=True)
-class Status:
-    workspace: Path
-    sources: list[SourceStatus]
-    classes: Classes
-    versions: list[Path]
-    runs: list[Path]
 
 
 def add(
@@ -41,41 +27,67 @@ def add(
     *,
     name: str | None = None,
     split: str | None = None,
+    image_column: str | None = None,
+    text_column: str | None = None,
+    label_column: str | None = None,
+    id_column: str | None = None,
+    class_folders: bool = False,
     classes: Names = (),
+    rename: Mapping[str, str] | None = None,
     positive: str | None = None,
     license: str | None = None,
     redistributable: Rights | None = None,
+    accept_license: bool = False,
+    allow_private_hosts: bool = False,
+    per_host: int = 4,
     workspace: PathLike | None = None,
-) -> AddResult:
-    """Add Hateful Memes, a JSON Lines manifest or a folder of pictures. Adding it again updates it."""
+) -> "AddResult":
+    """Add a folder, zip, manifest, URL list, version or Hub dataset. Adding it again updates it."""
+    from memeforge.sources.class_names import renamed
+    from memeforge.sources.importers.importer import describe_source, import_listing
+
     names = [name.strip() for name in as_names(classes)]
     if "" in names or len({name.casefold() for name in names}) < len(names):
         raise MemeforgeError(f"--classes {','.join(names)} must list each class once, with commas between.")
     if redistributable not in (None, *get_args(Rights)):
         raise MemeforgeError(f"--redistributable is {redistributable}, but must be yes, no or unknown.")
-    listing = discover(Path(path).expanduser())
-    if split is not None:
-        listing = replace(listing, rows=[replace(row, split=split_name(split)) for row in listing.rows])
-    with Workspace.open(workspace) as opened:
-        source = describe_source(listing, opened.db.sources(), name, names, license, redistributable)
-        return import_listing(opened, listing, source, positive)
+    if needs_acceptance(str(path)) and not accept_license:
+        raise MemeforgeError(f"{HATEFUL_MEMES_TERMS} To accept, pass --accept-license.")
+    if not hub_address(str(path)) and not Path(path).expanduser().exists():  # before a workspace is made for it
+        raise MemeforgeError(
+            f"{path} does not exist. Give a folder, zip, manifest, URL list or hf://datasets/OWNER/NAME."
+        )
+    columns = {"image": image_column, "text": text_column, "label": label_column, "id": id_column}
+    chosen = {role: column for role, column in columns.items() if column}
+    with (
+        Workspace.open(workspace) as opened,
+        _intake(opened, per_host, allow_private_hosts) as intake,
+        TemporaryDirectory(dir=opened.scratch) as scratch,
+    ):
+        listing = renamed(discover(path, ReadOptions(chosen, class_folders, Path(scratch))), rename or {})
+        if split is not None:
+            listing = replace(listing, rows=[replace(row, split=split_name(split)) for row in listing.rows])
+        source = describe_source(listing, opened.db, name, names, license, redistributable)
+        return import_listing(opened, intake, listing, source, positive)
 
 
 def scrape(
-    queries: Names,
+    queries: Names = (),
     *,
+    query_file: PathLike | None = None,
     sources: Names = (),
     limit: int = 500,
     label: str | None = None,
     allow_private_hosts: bool = False,
+    per_host: int = 4,
     workspace: PathLike | None = None,
 ) -> "ScrapeResult":
     """Search for each query and store up to `limit` memes for it. A rerun fetches only what is lacking."""
     from memeforge.sources import scraper
-    from memeforge.sources.download import Limits
     from memeforge.sources.providers import choose_providers
 
-    cleaned = list(dict.fromkeys(" ".join(query.split()) for query in as_names(queries)))
+    from_file = [line for _, line in listed_lines(Path(query_file).expanduser())] if query_file else []
+    cleaned = list(dict.fromkeys(" ".join(query.split()) for query in (*as_names(queries), *from_file)))
     if not cleaned or "" in cleaned:
         raise MemeforgeError('Say what to search for, as in --query "sarcasm memes".')
     if limit < 1:
@@ -83,18 +95,14 @@ def scrape(
     if label is not None and not label.strip():
         raise MemeforgeError("--label is empty. Give a class name, or leave the option out.")
     providers = choose_providers(as_names(sources))
-    with Workspace.open(workspace) as opened:
-        return scraper.scrape(opened, cleaned, providers, limit, label and label.strip(), Limits(), allow_private_hosts)
+    with Workspace.open(workspace) as opened, _intake(opened, per_host, allow_private_hosts) as intake:
+        return scraper.scrape(opened, intake, cleaned, providers, limit, label and label.strip())
 
 
-def status(*, workspace: PathLike | None = None) -> Status:
-    """What the workspace holds."""
-    with Workspace.existing(workspace) as opened:
-        db = opened.db
-        counts = db.counts()
-        sources = [
-            SourceStatus(name, *counts.get(name, (0, 0, 0)), source.redistributable, source.finished)
-            for name, source in db.sources().items()
-        ]
-        versions, runs = ([path for path in db.outputs(kind) if path.is_dir()] for kind in ("version", "run"))
-        return Status(opened.root, sources, db.classes(), versions, runs)
+@contextmanager
+def _intake(workspace: Workspace, per_host: int, allow_private_hosts: bool) -> Iterator["Intake"]:
+    from memeforge.sources.download import Downloader, Limits
+    from memeforge.sources.intake import Intake
+
+    with closing(Downloader(Limits(per_host=per_host), allow_private_hosts)) as downloader:
+        yield Intake(workspace.store, downloader, workspace.db.removals.keys())

@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memeforge.api.common import Names, PathLike, as_names, named_or_latest, runner_with
+from memeforge.errors import MemeforgeError
 from memeforge.files import first_free
-from memeforge.workspace import Workspace
+from memeforge.workspace import Workspace, above, exists, locate
 
 if TYPE_CHECKING:
     from memeforge.dataset.hub import PublishResult
+    from memeforge.dataset.reader import Version
     from memeforge.pipeline.build import BuildResult
 
 
@@ -50,4 +52,20 @@ def publish(
     from memeforge.dataset.reader import Version
 
     opened = Version.open(named_or_latest("version", version, workspace)).checked()
+    _refuse_removed_memes(opened, workspace)
     return hub.publish(opened, repo, tag or opened.name, public, may_share, as_names(meta))
+
+
+def _refuse_removed_memes(version: "Version", workspace: PathLike | None) -> None:
+    """Ask the current workspace, and the one that the version lies beside."""
+    from memeforge.pipeline.takedown import rows_holding
+
+    for root in {locate(workspace), above(version.folder.resolve())}:
+        if root and exists(root):
+            with Workspace.open(root) as opened:
+                held = list(rows_holding(version, opened.db.removals.keys()))
+            if held:
+                raise MemeforgeError(
+                    f"{version.name} holds {len(held):,} rows of removed memes, such as {held[0]['id']}. "
+                    "Build a new version, and publish that."
+                )

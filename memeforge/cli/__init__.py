@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import memeforge
-from memeforge.cli import collect, datasets, demo, models, stages
+from memeforge.cli import collect, datasets, demo, models, stages, upkeep
 from memeforge.cli.options import Workspace
 from memeforge.errors import MemeforgeError
 
@@ -25,9 +25,10 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 for command in (
-    *(demo.demo, collect.add, collect.scrape, collect.status, datasets.build),
+    *(demo.demo, collect.add, collect.scrape, datasets.build),
     *(models.finetune, models.evaluate, models.predict, datasets.publish),
     *(stages.ocr, stages.filter, stages.dedupe, stages.augment),
+    *(upkeep.status, upkeep.remove, upkeep.clean),
 ):
     app.command()(command)
 

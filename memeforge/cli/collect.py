@@ -1,48 +1,93 @@
-"""add, scrape and status."""
+"""add and scrape."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 import memeforge
-from memeforge.cli.options import Json, Workspace
+from memeforge.cli.options import Json, Workspace, agrees
 from memeforge.cli.output import Output, tally
 from memeforge.errors import MemeforgeError
 
+if TYPE_CHECKING:
+    from memeforge.sources.importers.importer import AddResult
+
+
+AllowPrivateHosts = Annotated[bool, typer.Option("--allow-private-hosts", help="Download from private addresses too.")]
+PerHost = Annotated[int, typer.Option(help="Downloads from one host at once.")]
+Column = Annotated[str | None, typer.Option(metavar="NAME", help="For a column that is not recognised by its name.")]
+
 
 def add(
-    path: Annotated[Path, typer.Argument(help="Hateful Memes, a JSON Lines manifest, or a folder.")],
+    path: Annotated[
+        str,
+        typer.Argument(help="A folder, zip, manifest, URL list, version, hf://datasets/OWNER/NAME or hateful-memes."),
+    ],
     name: Annotated[str | None, typer.Option(help="The source's name. Default: the folder's or file's.")] = None,
     split: Annotated[str | None, typer.Option(help="Put every row in this split.")] = None,
+    image_column: Column = None,
+    text_column: Column = None,
+    label_column: Column = None,
+    id_column: Column = None,
+    class_folders: Annotated[bool, typer.Option("--class-folders", help="A picture's folder names its class.")] = False,
     classes: Annotated[str | None, typer.Option(help="Names for the labels 0, 1, 2..., with commas between.")] = None,
+    rename: Annotated[
+        list[str] | None, typer.Option(metavar="OLD=NEW", help="Respell a class. May be repeated.")
+    ] = None,
     positive: Annotated[str | None, typer.Option(help="The positive class of two.")] = None,
     license: Annotated[str | None, typer.Option(help="The source's licence.")] = None,
     redistributable: Annotated[
         Literal["yes", "no", "unknown"] | None, typer.Option(help="May its memes be published?")
     ] = None,
+    accept_license: Annotated[
+        bool, typer.Option("--accept-license", "--accept-licence", help="Accept the Hateful Memes agreement.")
+    ] = False,
+    allow_private_hosts: AllowPrivateHosts = False,
+    per_host: PerHost = 4,
     workspace: Workspace = None,
     as_json: Json = False,
 ) -> None:
-    """Add a dataset, manifest or folder of pictures."""
+    """Add a dataset, manifest, folder, zip or URL list."""
+    from memeforge.sources.importers.remote import HATEFUL_MEMES_TERMS, needs_acceptance
+
+    if unpaired := [pair for pair in rename or () if "=" not in pair]:
+        raise MemeforgeError(f"--rename {unpaired[0]} needs both names, as in --rename offensive=hateful.")
     result = memeforge.add(
         path,
         name=name,
         split=split,
+        image_column=image_column,
+        text_column=text_column,
+        label_column=label_column,
+        id_column=id_column,
+        class_folders=class_folders,
         classes=classes.split(",") if classes else (),
+        rename={old: new for old, _, new in (pair.partition("=") for pair in rename or ())},
         positive=positive,
         license=license,
         redistributable=redistributable,
+        accept_license=accept_license or (needs_acceptance(path) and agrees(f"{HATEFUL_MEMES_TERMS}\nDo you accept?")),
+        allow_private_hosts=allow_private_hosts,
+        per_host=per_host,
         workspace=workspace,
     )
-    out = Output(as_json)
-    out.record(result)
+    Output(as_json).record(result)
+    show_added(Output(as_json), result)
+
+
+def show_added(out: Output, result: "AddResult") -> None:
     rows = [(split, count, tally(result.unusable.get(split, {})) or None) for split, count in result.splits.items()]
     out.table(["split", "rows", "unusable"], rows)
-    changes = {"new": result.new, "updated": result.updated, "unchanged": result.unchanged}
-    out.say(
-        f"{result.source}: {tally({**changes, 'listed twice': result.repeated, 'no longer listed': result.removed})}."
-    )
+    changes = {
+        "new": result.new,
+        "updated": result.updated,
+        "unchanged": result.unchanged,
+        "listed twice": result.repeated,
+        "no longer listed": result.unlisted,
+        "left out because they were removed": result.removed_earlier,
+    }
+    out.say(f"{result.source}: {tally(changes)}.")
     if result.changed_fields:
         out.say(f"Changed: {tally(result.changed_fields)}.")
     if result.classes:
@@ -51,26 +96,33 @@ def add(
 
 
 def scrape(
-    query: Annotated[list[str], typer.Option("--query", "-q", help="What to search for. May be repeated.")],
+    query: Annotated[
+        list[str] | None, typer.Option("--query", "-q", help="What to search for. May be repeated.")
+    ] = None,
+    query_file: Annotated[Path | None, typer.Option(help="A text file with one query a line.")] = None,
     source: Annotated[
         list[str] | None,
-        typer.Option(help="searxng or imgflip. Default: SearXNG if it is set up, then Imgflip."),
+        typer.Option(
+            help="imgflip, commons, google, searxng, bing, pinterest or openverse. May be repeated. "
+            "Default: google and searxng where they are set up, then imgflip and commons."
+        ),
     ] = None,
     limit: Annotated[int, typer.Option(help="Memes to have for each query.")] = 500,
     label: Annotated[str | None, typer.Option(help="A weak label for all that these queries find.")] = None,
-    allow_private_hosts: Annotated[
-        bool, typer.Option("--allow-private-hosts", help="Let results point at private addresses.")
-    ] = False,
+    allow_private_hosts: AllowPrivateHosts = False,
+    per_host: PerHost = 4,
     workspace: Workspace = None,
     as_json: Json = False,
 ) -> None:
     """Collect memes from keyword image searches."""
     result = memeforge.scrape(
-        query,
+        query or (),
+        query_file=query_file,
         sources=source or (),
         limit=limit,
         label=label,
         allow_private_hosts=allow_private_hosts,
+        per_host=per_host,
         workspace=workspace,
     )
     out = Output(as_json)
@@ -88,27 +140,3 @@ def scrape(
         raise MemeforgeError(
             "Every search failed, for the reasons in the table. Run the command again, or try another --source."
         )
-
-
-def status(workspace: Workspace = None, as_json: Json = False) -> None:
-    """Show what the workspace holds."""
-    result = memeforge.status(workspace=workspace)
-    out = Output(as_json)
-    out.record(result)
-    out.table(
-        ["source", "memes", "labelled", "without picture", "redistributable", "import"],
-        [
-            (
-                s.name,
-                s.memes,
-                s.labelled,
-                s.without_picture,
-                s.redistributable,
-                "done" if s.finished else "unfinished",
-            )
-            for s in result.sources
-        ],
-    )
-    out.say(f"Workspace: {result.workspace}", f"Classes: {result.classes.listed()}")
-    for title, paths in (("Versions", result.versions), ("Runs", result.runs)):
-        out.say(f"{title}: {', '.join(map(str, paths)) or 'none'}")

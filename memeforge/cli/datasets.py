@@ -1,6 +1,7 @@
 """build and publish."""
 
 import shlex
+import sys
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import memeforge
-from memeforge.cli.options import Engine, Json, Pipeline, Set, Workers, Workspace, overrides
+from memeforge.cli.collect import show_added
+from memeforge.cli.options import Engine, Json, Pipeline, Set, Workers, Workspace, agrees, overrides
 from memeforge.cli.output import Output, tally
 
 if TYPE_CHECKING:
@@ -35,16 +37,19 @@ def build(
     """Read, filter, dedupe, split, label and augment into a version."""
     from memeforge.training.examples import LABEL_ADVICE
 
+    output, changes = Output(as_json), overrides(settings, engine)
+    if not only and sys.stdin.isatty():
+        _offer_hateful_memes(output, workspace)
     result = memeforge.build(
         out,
         pipeline=pipeline,
-        overrides=overrides(settings, engine),
+        overrides=changes,
         only=only or (),
         without=without or (),
         workers=workers,
         workspace=workspace,
     )
-    output, manifest = Output(as_json), result.manifest
+    manifest = result.manifest
     output.record({"path": result.path, "already_built": result.already_built, **manifest.model_dump()})
     show_manifest(output, manifest)
     output.say(f"{result.path} already holds exactly this." if result.already_built else f"Built {result.path}.")
@@ -52,6 +57,19 @@ def build(
         output.say(f"Next: memeforge finetune visualbert --data {shlex.quote(str(result.path))}")
     else:
         output.say("No meme in it has a label, so there is nothing to train on yet.", LABEL_ADVICE)
+
+
+def _offer_hateful_memes(output: Output, workspace: Path | None) -> None:
+    from memeforge.classes import HATEFUL_PAIR
+    from memeforge.sources.importers.remote import HATEFUL_MEMES, HATEFUL_MEMES_ADDRESS, HATEFUL_MEMES_TERMS
+
+    status = memeforge.status(workspace=workspace)
+    if any(s.labelled or s.name == HATEFUL_MEMES for s in status.sources) or not set(status.classes.names) <= set(
+        HATEFUL_PAIR
+    ):
+        return
+    if agrees(f"No meme here has a given label. {HATEFUL_MEMES_TERMS}\nAccept, and add its labelled memes now?"):
+        show_added(output, memeforge.add(HATEFUL_MEMES_ADDRESS, accept_license=True, workspace=workspace))
 
 
 def show_manifest(output: Output, manifest: "Manifest") -> None:

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -20,6 +21,11 @@ Set = Annotated[
 Workers = Annotated[int | None, typer.Option(help="Pictures to work on at once. Default: one for each core.")]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda, cuda:N or mps.")]
 Engine = Annotated[str | None, typer.Option(help="The OCR engine: ppocr (the default) or easyocr.")]
+
+
+def agrees(question: str) -> bool:
+    """Ask on a terminal. Elsewhere nobody can answer, which counts as no."""
+    return sys.stdin.isatty() and typer.confirm(question, err=True)
 
 
 def overrides(assignments: list[str] | None, engine: str | None = None) -> dict[str, object]:

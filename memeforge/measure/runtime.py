@@ -6,6 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+# OpenVINO's bindings set themselves up on first use, and deadlock on the GIL if two threads get there together.
+_first_calls = threading.Lock()
+
 
 class CpuModel:
     """A compiled model that threads share. Each call uses one core, so results ignore the worker count."""
@@ -18,8 +21,13 @@ class CpuModel:
         self._thread = threading.local()
 
     def __call__(self, pixels: NDArray[np.uint8]) -> tuple[NDArray[Any], ...]:
-        if not hasattr(self._thread, "request"):
+        if hasattr(self._thread, "request"):
+            return self._infer(pixels)
+        with _first_calls:
             self._thread.request = self._compiled.create_infer_request()
+            return self._infer(pixels)
+
+    def _infer(self, pixels: NDArray[np.uint8]) -> tuple[NDArray[Any], ...]:
         outputs = self._thread.request.infer([pixels[np.newaxis]], share_inputs=True)
         return tuple(output[0] for output in outputs.to_tuple())
 

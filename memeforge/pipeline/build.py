@@ -25,6 +25,7 @@ from memeforge.stages.augment import Augmenter, plan_copies
 from memeforge.stages.label import classes_for, weak_labels
 from memeforge.stages.split import assign_sides, split
 from memeforge.workspace import Workspace
+from memeforge.workspace.removals import Removals
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def build(
         inputs = merged(list(db.memes()), list(db.sources()), pipeline)
         earlier, classes = db.assignments(), classes_for(db.classes(), pipeline.label)
 
-    selected = _select_from({source.name for source in sources}, inputs, earlier, pipeline, runner)
+    selected = _select_from({source.name for source in sources}, inputs, earlier, db.removals, pipeline, runner)
     sides = assign_sides(selected.kept, earlier, pipeline.split)
     originals = weak_labels(split(selected.kept, sides), classes, pipeline.label)
     splits = _by_split([*originals, *plan_copies(originals, pipeline.augment)])
@@ -84,14 +85,20 @@ def build(
 
 
 def _select_from(
-    sources: set[str], inputs: Outcome, earlier: Mapping[str, Assignment], pipeline: Pipeline, runner: Runner
+    sources: set[str],
+    inputs: Outcome,
+    earlier: Mapping[str, Assignment],
+    removals: Removals,
+    pipeline: Pipeline,
+    runner: Runner,
 ) -> Outcome:
     """Held-out memes of the other sources still keep their copies out, so that versions stay comparable."""
 
     def held_out(meme: Meme) -> bool:
         return meme.protected or (meme.id in earlier and earlier[meme.id].kept and earlier[meme.id].split != TRAIN)
 
-    selected = select([m for m in inputs.kept if m.source in sources or held_out(m)], earlier, pipeline, runner)
+    taking_part = [meme for meme in inputs.kept if meme.source in sources or held_out(meme)]
+    selected = select(taking_part, earlier, pipeline, runner, removals=removals)
     kept = [meme for meme in selected.kept if meme.source in sources]
     dropped = [drop for drop in (*inputs.dropped, *selected.dropped) if drop.meme.source in sources]
     if not kept:

@@ -12,6 +12,8 @@ from memeforge.pipeline.settings import Pipeline
 from memeforge.stages.dedupe import dedupe
 from memeforge.stages.filter import filter_memes
 from memeforge.stages.ocr import caption
+from memeforge.stages.removed import without_reposts
+from memeforge.workspace.removals import Removals
 
 
 def with_captions(memes: Sequence[Meme], pipeline: Pipeline, runner: Runner, *also: Measurer[Any]) -> Outcome:
@@ -37,12 +39,15 @@ def select(
     runner: Runner,
     *,
     filtering: bool = True,
+    removals: Removals | None = None,
 ) -> Outcome:
     """Measure, filter and dedupe."""
     if not memes:
         return Outcome([], [])
     fingerprints = Fingerprints(pipeline.dedupe.model)
     read = with_captions(memes, pipeline, runner, fingerprints)
-    passed = Outcome.of(filter_memes(read.kept, pipeline.filter) if filtering else read.kept)
+    removed = removals.likenesses(fingerprints.key) if removals else []
+    allowed = Outcome.of(without_reposts(read.kept, runner.values(fingerprints), removed))
+    passed = Outcome.of(filter_memes(allowed.kept, pipeline.filter) if filtering else allowed.kept)
     unique = Outcome.of(dedupe(passed.kept, runner.values(fingerprints), earlier, pipeline.dedupe))
-    return Outcome(unique.kept, read.dropped + passed.dropped + unique.dropped)
+    return Outcome(unique.kept, read.dropped + allowed.dropped + passed.dropped + unique.dropped)

@@ -1,12 +1,12 @@
 """Fit a source's labels into the workspace's one set of classes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from memeforge.classes import Classes, in_usual_order
 from memeforge.errors import MemeforgeError
 from memeforge.meme import Label, names_in
-from memeforge.sources.importers.listing import RawLabel, Row
+from memeforge.sources.importers.listing import Listing, RawLabel, Row
 from memeforge.workspace.database import Database
 from memeforge.workspace.records import Source
 
@@ -46,6 +46,28 @@ def import_labels(
         return None if label is None else tuple(names) if multi_label else names[0]
 
     return classes, [named(row.label) for row in rows]
+
+
+def renamed(listing: Listing, new_names: Mapping[str, str]) -> Listing:
+    """Respell a listing's classes. Several may become one."""
+    if not new_names:
+        return listing
+
+    def name_of(value: int | str) -> str:
+        stated = isinstance(value, int) and value < len(listing.class_names)
+        return listing.class_names[int(value)] if stated else str(value)
+
+    present = sorted({name_of(value) for row in listing.rows for value in _values(row.label)})
+    wanted = {old.strip().casefold(): new.strip() for old, new in new_names.items()}
+    if wrong := [old for old, new in wanted.items() if not new or old not in map(str.casefold, present)]:
+        raise MemeforgeError(f"--rename {wrong[0]}=... needs a new name, and an old one from: {', '.join(present)}.")
+
+    def respelled(label: RawLabel) -> RawLabel:
+        names = tuple(wanted.get(name_of(value).casefold(), name_of(value)) for value in _values(label))
+        return names if isinstance(label, tuple) else names[0] if names else None
+
+    rows = [replace(row, label=respelled(row.label)) for row in listing.rows]
+    return replace(listing, rows=rows, class_names=(), positive=None)
 
 
 def classes_with_query_label(db: Database, label: str) -> Classes:
@@ -97,6 +119,6 @@ def _check_fit(classes: Classes, others: set[str], brought: list[str], multi_lab
     if new and len(classes.names) + len(new) > 2 and not all_listed and not overlaps:
         raise MemeforgeError(
             f"{source.name} brings the classes {', '.join(new)}, but this workspace has {classes.listed()}. "
-            f"If its labels are numbers, name them in order, as in --classes {','.join(classes.names)}. "
-            "If they are further classes, list the old and the new in --classes. Otherwise respell them."
+            f"Match them with --rename {new[0]}=NAME, or name numbered labels in order, as in "
+            f"--classes {','.join(classes.names)}. If they are further classes, list the old and the new in --classes."
         )

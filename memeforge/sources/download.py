@@ -10,7 +10,7 @@ from protego import Protego
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
-from memeforge.errors import Rejected
+from memeforge.errors import MemeforgeError, Rejected
 from memeforge.sources.http import AGENT, GuardedClient, Reply
 
 # Reasons that may not hold on the next run.
@@ -18,6 +18,7 @@ PASSING = frozenset({"timeout", "unreachable", "rate_limited", "server_error", "
 
 _OPT_OUTS = {"noai", "noimageai", "noindex", "noimageindex", "none"}
 _DIRECTIVES_WITH_VALUES = {"max-snippet", "max-image-preview", "max-video-preview", "unavailable_after"}
+_ASK_FOR_TWO = (".wikimedia.org",)  # connections at most, in their robot policy
 _REDIRECTS = (301, 302, 303, 307, 308)
 
 
@@ -29,6 +30,10 @@ class Limits:
     redirects: int = 5
     retries: int = 2
     first_wait: float = 0.5
+
+    def __post_init__(self) -> None:
+        if self.per_host < 1:
+            raise MemeforgeError(f"--per-host is {self.per_host}, but must be at least 1.")
 
 
 @dataclass
@@ -127,9 +132,10 @@ class Downloader:
 
     def _host(self, url: str) -> _Host:
         origin = "://".join(urlsplit(_joined(url, "/"))[:2]).lower()
-        return self._hosts.get(origin) or self._hosts.setdefault(
-            origin, _Host(threading.Semaphore(self._limits.per_host))
-        )
+        if origin not in self._hosts:
+            at_once = min(self._limits.per_host, 2) if origin.endswith(_ASK_FOR_TWO) else self._limits.per_host
+            self._hosts.setdefault(origin, _Host(threading.Semaphore(at_once)))
+        return self._hosts[origin]
 
 
 def opts_out(headers: Iterable[str]) -> bool:

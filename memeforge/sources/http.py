@@ -1,6 +1,8 @@
 """One guarded HTTP request: to a public address, within a deadline and a byte cap."""
 
 import ipaddress
+import os
+import re
 import socket
 import threading
 from contextlib import suppress
@@ -17,10 +19,14 @@ from memeforge import __version__
 from memeforge.errors import Rejected
 
 AGENT = "memeforge"
-USER_AGENT = f"{AGENT}/{__version__} (research dataset builder) requests/{requests.__version__}"
 
 _CONNECT_SECONDS = 10
 _current = threading.local()  # its `watch` guards the request that this thread is making
+
+
+def user_agent() -> str:
+    contact = re.sub(r"[^ -~]|[()]", "", os.environ.get("MEMEFORGE_CONTACT", "")).strip()
+    return f"{AGENT}/{__version__} ({contact or 'research dataset builder'}) requests/{requests.__version__}"
 
 
 @dataclass(frozen=True)
@@ -80,7 +86,7 @@ def _prepared(url: str) -> requests.PreparedRequest:
         str(urlsplit(request.url).hostname).encode("idna")
     except ValueError as error:
         raise Rejected("bad_url", str(error)) from error
-    request.prepare_headers({"User-Agent": USER_AGENT, "Accept": "image/*,*/*;q=0.5"})
+    request.prepare_headers({"User-Agent": user_agent(), "Accept": "image/*,*/*;q=0.5"})
     return request
 
 

@@ -10,7 +10,8 @@ from memeforge.errors import MemeforgeError
 from memeforge.meme import TRAIN, Meme, names_in
 
 LABEL_ADVICE = """Any of these gives labels; run `memeforge build` again afterwards:
-  memeforge add PATH      a labelled manifest, or your copy of Hateful Memes
+  memeforge add hateful-memes
+  memeforge add PATH_OF_A_LABELLED_MANIFEST
   memeforge scrape --query "sarcasm memes" --label hateful
   memeforge scrape --query "wholesome memes" --label not_hateful"""
 

@@ -87,7 +87,7 @@ def train(
         _report(history[-1])
         if _best(history) is history[-1]:
             best_weights = {name: value.to("cpu", copy=True) for name, value in model.state_dict().items()}
-        elif number - _best(history).number >= settings.patience:
+        elif number - _best(history).number >= settings.patience and number < settings.epochs:
             log.info("Stopping early: epoch %d is still the best", _best(history).number)
             break
     model.load_state_dict(best_weights)

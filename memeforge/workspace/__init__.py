@@ -1,28 +1,36 @@
 """The folder where memeforge keeps what it has collected and measured."""
 
 import os
+import shutil
 from pathlib import Path
 from typing import Self
 
 from memeforge.errors import MemeforgeError
-from memeforge.files import is_free
+from memeforge.files import is_free, write_atomically
 from memeforge.workspace.cache import Cache
 from memeforge.workspace.database import Database
+from memeforge.workspace.lock import Lock
 from memeforge.workspace.store import ImageStore
 
 FOLDER_NAME = ".memeforge"
-_DATABASE = "workspace.sqlite"
+_DATABASE, _CACHE, _LOCK = "workspace.sqlite", "cache.sqlite", "lock.sqlite"
 
 
 class Workspace:
     def __init__(self, root: Path) -> None:
         root.mkdir(parents=True, exist_ok=True)
         self.root = root.resolve()
-        self.store = ImageStore(self.root / "images")
+        self._lock = Lock(self.root / _LOCK)
+        self.scratch = self.root / "scratch"
+        self.store = ImageStore(self.root / "images", self.scratch)
+        if self._lock.try_alone():  # then what is in there was left by a command that was killed
+            shutil.rmtree(self.scratch, ignore_errors=True)
+        self._lock.share()
+        self.scratch.mkdir(exist_ok=True)
+        if not (self.root / ".gitignore").exists():
+            write_atomically(self.root / ".gitignore", b"*\n", self.scratch)
         self.db = Database(self.root / _DATABASE, self.store)
-        self.cache = Cache(self.root / "cache.sqlite")
-        if not (root / ".gitignore").exists():
-            (root / ".gitignore").write_text("*\n")
+        self.cache = Cache(self.root / _CACHE)
 
     @classmethod
     def open(cls, named: Path | str | None = None) -> Self:
@@ -38,12 +46,26 @@ class Workspace:
             )
         return cls.open(named)
 
+    def require_alone(self) -> None:
+        """Keep other commands waiting until this one ends."""
+        if not self._lock.try_alone():
+            raise MemeforgeError("Another memeforge command is using this workspace. Try again when it has ended.")
+
+    def drop_unused_pictures(self) -> None:
+        """Only after `require_alone`: an import stores its pictures before their rows."""
+        self.store.keep_only(self.db.pictures_in_use())
+
+    def sizes(self) -> tuple[int, int]:
+        """Bytes of pictures, and of cached measurements."""
+        return self.store.size(), sum(path.stat().st_size for path in self.root.glob(f"{_CACHE}*"))
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.db.close()
         self.cache.close()
+        self._lock.close()
 
 
 def exists(named: Path | str | None = None) -> bool:
@@ -54,7 +76,13 @@ def locate(named: Path | str | None = None) -> Path:
     if named := named or os.environ.get("MEMEFORGE_WORKSPACE"):
         folder = Path(named).expanduser()
         # A folder with other files in it gets a workspace inside, and is not taken over.
-        ours = folder.name == FOLDER_NAME or is_free(folder) or (folder / _DATABASE).exists()
+        ours = (
+            folder.name == FOLDER_NAME or is_free(folder) or (folder / _LOCK).exists() or (folder / _DATABASE).exists()
+        )
         return folder if ours else folder / FOLDER_NAME
-    here = Path.cwd()
-    return next((p / FOLDER_NAME for p in (here, *here.parents) if (p / FOLDER_NAME).is_dir()), here / FOLDER_NAME)
+    return above(Path.cwd()) or Path.cwd() / FOLDER_NAME
+
+
+def above(folder: Path) -> Path | None:
+    """The workspace in this folder or the nearest of its parents."""
+    return next((p / FOLDER_NAME for p in (folder, *folder.parents) if (p / FOLDER_NAME).is_dir()), None)

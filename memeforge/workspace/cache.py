@@ -1,9 +1,10 @@
 """Measurements by kind and picture content. Deleting the cache loses only time."""
 
+import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from memeforge.workspace.sqlite import connect, transaction
+from memeforge.workspace.sqlite import compact, connect, transaction
 
 
 class Cache:
@@ -26,6 +27,15 @@ class Cache:
         """Store (kind, sha256, value) rows. The first value stands, so that builds repeat."""
         with transaction(self._db):
             self._db.executemany("INSERT OR IGNORE INTO measurements VALUES (?, ?, ?)", measurements)
+
+    def forget(self, hashes: Iterable[str]) -> None:
+        forgotten = json.dumps(list(hashes))
+        self._db.execute("DELETE FROM measurements WHERE sha256 IN (SELECT value FROM json_each(?))", [forgotten])
+        compact(self._db)
+
+    def clear(self) -> None:
+        self._db.execute("DELETE FROM measurements")
+        compact(self._db)
 
     def close(self) -> None:
         self._db.close()

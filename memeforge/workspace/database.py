@@ -3,7 +3,6 @@
 import json
 import os
 import sqlite3
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import asdict, astuple, fields
@@ -14,7 +13,9 @@ from memeforge.classes import Classes
 from memeforge.errors import MemeforgeError
 from memeforge.meme import Assignment, Drop, Label, Meme, names_in
 from memeforge.workspace.records import Entry, Sighting, Source
-from memeforge.workspace.sqlite import connect, transaction
+from memeforge.workspace.removals import Removals
+from memeforge.workspace.sightings import Sightings
+from memeforge.workspace.sqlite import compact, connect, transaction
 from memeforge.workspace.store import ImageStore, StoredPicture
 
 FORMAT_VERSION = 1
@@ -27,6 +28,7 @@ _SOURCE_COLUMNS = ", ".join(column.name for column in fields(Source))
 class Database:
     def __init__(self, path: Path, store: ImageStore) -> None:
         self._folder, self._store, self._db = path.parent, store, connect(path)
+        self.sightings, self.removals = Sightings(self._db), Removals(self._db)
         found = self._db.execute("PRAGMA user_version").fetchone()[0]
         if found > FORMAT_VERSION:
             raise MemeforgeError(
@@ -68,11 +70,22 @@ class Database:
         return {name for row in rows for name in names_in(_label(row[0]))}
 
     def query_class_names(self) -> set[str]:
-        return {row[0] for row in self._db.execute("SELECT DISTINCT label FROM sightings WHERE label NOT NULL")}
+        query = "SELECT DISTINCT value FROM memes, json_each(found_by) WHERE value NOT NULL"
+        return self.sightings.class_names() | {row[0] for row in self._db.execute(query)}
+
+    def entry(self, meme_id: str) -> Entry | None:
+        row = self._db.execute(
+            "SELECT * FROM memes LEFT JOIN pictures USING (sha256) WHERE id = ?", [meme_id]
+        ).fetchone()
+        return _entry(row) if row else None
 
     def entries(self, source: str) -> dict[str, Entry]:
         query = "SELECT * FROM memes LEFT JOIN pictures USING (sha256) WHERE source = ?"
         return {row["id"]: _entry(row) for row in self._db.execute(query, [source])}
+
+    def manifests(self, source: str) -> set[str]:
+        query = "SELECT DISTINCT key FROM memes, json_each(listings) WHERE source = ?"
+        return {row[0] for row in self._db.execute(query, [source])}
 
     def save_entries(self, entries: Iterable[Entry]) -> None:
         with self.transaction():
@@ -80,12 +93,21 @@ class Database:
                 if e.picture:
                     self._db.execute("INSERT OR IGNORE INTO pictures VALUES (?, ?, ?, ?, ?)", astuple(e.picture))
                 sha256 = e.picture and e.picture.sha256
-                label, listings, meta = map(json.dumps, (e.label, e.listings, e.meta))
+                label, listings, found_by, meta = map(json.dumps, (e.label, e.listings, e.found_by, e.meta))
                 identity = (e.id, e.source, e.source_id, sha256, e.problem, e.problem_detail)
+                origin = (e.url, e.page_url, e.license, e.redistributable, found_by)
                 self._db.execute(
-                    "INSERT OR REPLACE INTO memes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    (*identity, e.text, label, listings, e.url, e.page_url, e.license, meta),
+                    "INSERT OR REPLACE INTO memes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    (*identity, e.text, label, listings, *origin, meta),
                 )
+
+    def pictures_in_use(self) -> set[str]:
+        """Forget the others."""
+        self._db.execute("DELETE FROM pictures WHERE sha256 NOT IN (SELECT sha256 FROM memes WHERE sha256 NOT NULL)")
+        return {row[0] for row in self._db.execute("SELECT sha256 FROM pictures")}
+
+    def compact(self) -> None:
+        compact(self._db)
 
     def delete_entries(self, ids: Iterable[str]) -> None:
         self._db.executemany("DELETE FROM memes WHERE id = ?", ([meme_id] for meme_id in ids))
@@ -95,29 +117,10 @@ class Database:
         query = "SELECT source, count(*), sum(label != 'null'), sum(sha256 IS NULL) FROM memes GROUP BY source"
         return {row[0]: (row[1], row[2], row[3]) for row in self._db.execute(query)}
 
-    def sightings(self, query: str) -> list[Sighting]:
-        return [Sighting(*row) for row in self._db.execute("SELECT * FROM sightings WHERE query = ?", [query])]
-
-    def stored_sighting(self, source: str, url: str) -> Sighting | None:
-        query = "SELECT * FROM sightings INDEXED BY sightings_by_url WHERE url = ? AND source = ? AND meme_id NOT NULL"
-        row = self._db.execute(query, [url, source]).fetchone()
-        return Sighting(*row) if row else None
-
-    def has_meme(self, meme_id: str) -> bool:
-        return self._db.execute("SELECT 1 FROM memes WHERE id = ?", [meme_id]).fetchone() is not None
-
-    def save_sighting(self, sighting: Sighting) -> None:
-        self._db.execute("INSERT OR REPLACE INTO sightings VALUES (?, ?, ?, ?, ?, ?, ?, ?)", astuple(sighting))
-
-    def label_query(self, query: str, label: str) -> None:
-        self._db.execute("UPDATE sightings SET label = ? WHERE query = ?", [label, query])
-
     def memes(self) -> Iterator[Meme | Drop]:
         """Every meme in order of id; one without a picture comes as a drop."""
         sources = self.sources()
-        sightings = defaultdict(list)
-        for row in self._db.execute("SELECT * FROM sightings WHERE meme_id NOT NULL ORDER BY url, query"):
-            sightings[row["meme_id"]].append(Sighting(*row))
+        sightings = self.sightings.by_meme()
         for row in self._db.execute("SELECT * FROM memes LEFT JOIN pictures USING (sha256) ORDER BY id"):
             entry = _entry(row)
             meme = self._meme(entry, sources[entry.source], sightings.get(entry.id, []))
@@ -126,7 +129,7 @@ class Database:
     def _meme(self, entry: Entry, source: Source, sightings: list[Sighting]) -> Meme:
         picture = entry.picture or StoredPicture("", "", 0, 0, animated=False)
         origin = sightings[0] if sightings else entry
-        query_labels = {sighting.query: sighting.label for sighting in sightings}
+        query_labels = {**entry.found_by, **{sighting.query: sighting.label for sighting in sightings}}
         return Meme(
             id=entry.id,
             source=entry.source,
@@ -145,7 +148,7 @@ class Database:
             queries=tuple(sorted(query_labels)),
             query_labels=tuple(sorted(label for label in query_labels.values() if label)),
             license=entry.license or source.license,
-            redistributable=source.redistributable,
+            redistributable=entry.redistributable or source.redistributable,
             meta=entry.meta,
         )
 
@@ -199,6 +202,8 @@ def _entry(row: sqlite3.Row) -> Entry:
         picture=picture,
         label=_label(row["label"]),
         listings=json.loads(row["listings"]),
+        redistributable=row["redistributable"],
+        found_by=json.loads(row["found_by"]),
         meta=json.loads(row["meta"]),
         **{name: row[name] for name in as_stored},
     )

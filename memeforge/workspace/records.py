@@ -7,7 +7,7 @@ from typing import Any, Literal
 from memeforge.meme import Label, Rights
 from memeforge.workspace.store import StoredPicture
 
-SourceKind = Literal["hateful-memes", "manifest", "folder", "search"]
+SourceKind = Literal["hateful-memes", "manifest", "folder", "version", "search"]
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,8 @@ class Entry:
     url: str | None = None
     page_url: str | None = None
     license: str | None = None
+    redistributable: Rights | None = None
+    found_by: Mapping[str, str | None] = field(default_factory=dict)
     meta: Mapping[str, Any] = field(default_factory=dict)
 
 

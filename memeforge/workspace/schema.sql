@@ -1,8 +1,8 @@
 CREATE TABLE IF NOT EXISTS sources (
     position INTEGER PRIMARY KEY,      -- the order in which they were added
     name TEXT NOT NULL UNIQUE,
-    kind TEXT NOT NULL,                -- hateful-memes, manifest, folder or search
-    origin TEXT NOT NULL,              -- the folder that it was last added from
+    kind TEXT NOT NULL,                -- hateful-memes, manifest, folder, version or search
+    origin TEXT NOT NULL,              -- where it was last added from
     license TEXT,
     redistributable TEXT NOT NULL CHECK (redistributable IN ('yes', 'no', 'unknown')),
     numbered_classes TEXT NOT NULL,    -- JSON: the names that its labels 0, 1, 2... stand for
@@ -30,9 +30,12 @@ CREATE TABLE IF NOT EXISTS memes (
     url TEXT,
     page_url TEXT,
     license TEXT,
+    redistributable TEXT,              -- null: as its source
+    found_by TEXT NOT NULL,            -- JSON: queries and their labels, for a meme from an earlier version
     meta TEXT NOT NULL                 -- JSON: the source's other columns
 );
 CREATE INDEX IF NOT EXISTS memes_by_source ON memes (source);
+CREATE INDEX IF NOT EXISTS memes_by_picture ON memes (sha256);
 
 -- Every search result that was tried, stored or not.
 CREATE TABLE IF NOT EXISTS sightings (
@@ -74,10 +77,11 @@ CREATE TABLE IF NOT EXISTS decisions (
 );
 
 CREATE TABLE IF NOT EXISTS removals (
-    kind TEXT NOT NULL,                -- what the value is: a meme's id, a picture's hash, a query or a source
-    value TEXT NOT NULL,
-    made_at TEXT NOT NULL,
-    PRIMARY KEY (kind, value)
+    key TEXT PRIMARY KEY,
+    kind TEXT NOT NULL CHECK (kind IN ('id', 'picture', 'url')),
+    likeness BLOB,                     -- with an id: enough to know a repost by, and not enough to show the meme
+    measured_by TEXT,
+    made_at TEXT NOT NULL
 );
 
 -- Versions and training runs, oldest first. Paths are relative to the workspace.

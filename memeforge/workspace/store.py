@@ -19,6 +19,7 @@ class StoredPicture:
 @dataclass(frozen=True)
 class ImageStore:
     root: Path
+    scratch: Path
 
     def path(self, sha256: str, suffix: str) -> Path:
         return self.root / f"{sha256[:2]}/{sha256}.{suffix}"
@@ -28,5 +29,13 @@ class ImageStore:
         stored = StoredPicture(picture.sha256, picture.suffix, picture.width, picture.height, picture.animated)
         path = self.path(stored.sha256, stored.suffix)
         if not path.is_file() or path.read_bytes() != picture.data:
-            write_atomically(path, picture.data)
+            write_atomically(path, picture.data, self.scratch)
         return stored
+
+    def keep_only(self, hashes: set[str]) -> None:
+        for path in self.root.glob("*/*"):
+            if path.stem not in hashes:
+                path.unlink()
+
+    def size(self) -> int:
+        return sum(path.stat().st_size for path in self.root.glob("*/*"))

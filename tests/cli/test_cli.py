@@ -27,7 +27,7 @@ def test_help_loads_no_heavy_library():
         (["evaluate", "."], "not a training run"),
         (["build", "--set", "augment.copies"], "needs a value"),
         (["build", "--set", "augment.copies=-1"], "augment.copies is -1"),
-        (["scrape", "--query", "cats", "--source", "altavista"], "searxng, imgflip"),
+        (["scrape", "--query", "cats", "--source", "altavista"], "google, imgflip"),
     ],
 )
 def test_a_mistake_gets_one_line_with_its_remedy(arguments, remedy):

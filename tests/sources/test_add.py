@@ -6,14 +6,7 @@ import pytest
 
 import memeforge
 from memeforge import MemeforgeError
-from memeforge.meme import Outcome
-from memeforge.workspace import Workspace
-from tests.support.data import SHARED, blobs, labelled, needs_shared, write_manifest
-
-
-def stored():
-    with Workspace.open() as workspace:
-        return {meme.source_id: meme for meme in Outcome.of(workspace.db.memes()).kept}
+from tests.support.data import SHARED, blobs, labelled, needs_shared, stored, write_manifest
 
 
 @needs_shared
@@ -30,9 +23,9 @@ def test_adding_twice_changes_nothing():
     memeforge.add(manifest)
     before = stored()
 
-    result = memeforge.add(manifest)
+    results = [memeforge.add(path) for path in (manifest, "d")]
 
-    assert (result.new, result.updated, result.unchanged) == (0, 0, 4)
+    assert [(result.new, result.updated, result.unchanged) for result in results] == [(0, 0, 4)] * 2
     assert stored() == before
 
 
@@ -44,7 +37,7 @@ def test_a_corrected_manifest_updates_its_rows_and_keeps_their_ids():
 
     result = memeforge.add(write_manifest("d/memes.jsonl", rows[:3]))
 
-    assert (result.updated, result.removed, result.changed_fields) == (2, 1, {"label": 1, "text": 1})
+    assert (result.updated, result.unlisted, result.changed_fields) == (2, 1, {"label": 1, "text": 1})
     assert (stored()["0"].text, stored()["0"].id) == ("corrected", before["0"].id)
 
 

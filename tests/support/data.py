@@ -12,6 +12,9 @@ import pyarrow.parquet as pq
 import pytest
 from PIL import Image
 
+from memeforge.meme import Outcome
+from memeforge.workspace import Workspace
+
 SHARED = Path(__file__).parents[3] / "shared/data"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the real test data in ../shared/data is absent")
 
@@ -47,6 +50,16 @@ def write_manifest(path, rows):
     return path
 
 
+def jpegs(numbers):
+    return {f"{number}.jpg": encoded(blobs(number)) for number in numbers}
+
+
+def stored(workspace=None):
+    """The workspace's memes that have a picture, by their source's own id."""
+    with Workspace.open(workspace) as opened:
+        return {meme.source_id: meme for meme in Outcome.of(opened.db.memes()).kept}
+
+
 def labelled(numbers, classes=("not_hateful", "hateful")):
     return [{"id": n, "picture": n, "text": f"caption number {n}", "label": classes[n % len(classes)]} for n in numbers]
 
@@ -66,7 +79,15 @@ def contents(folder):
 
 def python(*arguments, env=None):
     command = [sys.executable, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, env={**os.environ, **(env or {})}, check=False)
+    return subprocess.run(
+        command,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        env={**os.environ, **(env or {})},
+        check=False,
+        timeout=500,
+    )
 
 
 def cli(*arguments, env=None):

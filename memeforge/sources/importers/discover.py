@@ -8,73 +8,154 @@ from pathlib import Path
 
 from memeforge.errors import MemeforgeError
 from memeforge.meme import VALIDATION
-from memeforge.sources.importers import tables
-from memeforge.sources.importers.listing import HATEFUL_MEMES_SPLITS, Listing, Row, split_of_file
-from memeforge.sources.importers.manifest import read_manifest
-
-HATEFUL_MEMES = "hateful-memes"
+from memeforge.sources.importers import cells, tables
+from memeforge.sources.importers.archive import unzip
+from memeforge.sources.importers.columns import NotAManifest
+from memeforge.sources.importers.listing import (
+    HATEFUL_MEMES_SPLITS,
+    SPLIT_WORDS,
+    Listing,
+    ReadOptions,
+    Row,
+    scratch_for,
+    split_of_file,
+)
+from memeforge.sources.importers.manifest import ManifestFile, read_manifest
+from memeforge.sources.importers.remote import HATEFUL_MEMES, download_dataset, hub_address
 
 _PICTURE_SUFFIXES = {
     *(".jpg", ".jpeg", ".jfif", ".mpo", ".png", ".webp", ".gif", ".bmp"),
     *(".tif", ".tiff", ".avif", ".heic", ".heif"),
 }
-_UNREAD_SUFFIXES = {".csv", ".tsv", ".json", ".xlsx", ".parquet", ".zip", ".txt"}
-_ONLY_JSON_LINES = "Captions and labels come from JSON Lines manifests (.jsonl)."
 _GENERIC_STEMS = {"manifest", "metadata", "labels", "annotations", "data"}
 _HATEFUL_MEMES_PICTURE = re.compile(r"img/\d{5}\.png")
 
 
-def discover(path: Path) -> Listing:
+def discover(given: str | Path, options: ReadOptions) -> Listing:
+    if address := hub_address(str(given)):
+        scratch_for(address, options)
+        name = address.partition("@")[0].rpartition("/")[2]
+        return _foreign(download_dataset(address), name, address.partition("@")[0], options)
+    path = Path(given).expanduser()
     if not path.exists():
-        raise MemeforgeError(f"{path} does not exist. Give a folder, a picture or a JSON Lines manifest.")
+        raise MemeforgeError(f"{given} does not exist. Give a folder, zip, manifest, URL list or picture.")
     if path.is_dir():
-        return _folder(path)
+        return _folder(path, options)
+    if path.suffix.lower() == ".zip":
+        unpacked = scratch_for(path, options) / "archive"
+        unpacked.mkdir()
+        unzip(path, unpacked)
+        try:
+            return _foreign(unpacked, path.stem, str(path.resolve()), options)
+        except MemeforgeError as error:
+            raise MemeforgeError(str(error).replace(str(unpacked), str(path))) from error
     if path.suffix.lower() in tables.SUFFIXES:
         generic = split_of_file(path) or path.stem.lower() in _GENERIC_STEMS
-        return _manifests(path.resolve().parent.name if generic else path.stem, [path])
-    if path.suffix.lower() in _UNREAD_SUFFIXES:
-        raise MemeforgeError(f"{path} is not a kind of file that memeforge reads. {_ONLY_JSON_LINES}")
-    return Listing(path.resolve().parent.name, "folder", path.parent, [Row(path, _printable(path.name))])
+        name = path.resolve().parent.name if generic else path.stem
+        return _of_manifests(name, path.parent, [read_manifest(path, path.parent, options)], path, options)
+    if path.suffix and path.suffix.lower() not in _PICTURE_SUFFIXES:
+        raise MemeforgeError(f"{path} is not a picture, nor one of: {', '.join(sorted({*tables.SUFFIXES, '.zip'}))}.")
+    home = path.resolve().parent
+    return Listing(home.name, "folder", str(home), [Row(path, _printable(path.name))])
 
 
-def _folder(folder: Path) -> Listing:
+def _foreign(folder: Path, name: str, origin: str, options: ReadOptions) -> Listing:
+    listing = _folder(folder, replace(options, confined_to=folder))
+    return replace(listing, name=listing.name if listing.kind == "hateful-memes" else name, origin=origin)
+
+
+def _folder(folder: Path, options: ReadOptions) -> Listing:
     files = list(_files_under(folder))
+    if not files:
+        raise MemeforgeError(f"{folder} is empty.")
+    root = Path(os.path.commonpath(file.parent for file in files))  # an archive often unpacks into one more folder
+    if (root / "manifest.json").is_file() and b'"memeforge"' in (root / "manifest.json").read_bytes():
+        from memeforge.sources.importers.earlier_version import list_version
+
+        return list_version(root, options)
     name = folder.resolve().name
-    manifests = [file for file in files if file.suffix.lower() in tables.SUFFIXES]
-    homes = sorted({manifest.parent for manifest in manifests})
-    if folder in homes or len(homes) == 1:  # an archive often unpacks into one more folder
-        return _manifests(name, [manifest for manifest in manifests if manifest.parent == homes[0]])
-    if homes:
-        raise MemeforgeError(f"{folder} holds several datasets: {homes[0]}, {homes[1]}. Give one at a time.")
-    pictures = [file for file in files if file.suffix.lower() in _PICTURE_SUFFIXES or not file.suffix]
+    if not options.class_folders and (found := _manifests_among(files, root, options)):
+        return _of_manifests(name, *found, folder, options)
+    # A file without an ending is judged by its content, unless it is a notice such as LICENSE.
+    pictures = [f for f in files if f.suffix.lower() in _PICTURE_SUFFIXES or not (f.suffix or f.name.isupper())]
     if not pictures:
-        raise MemeforgeError(f"{folder} holds no pictures and no JSON Lines manifest.")
-    rows = [Row(file, _printable(file.relative_to(folder).as_posix())) for file in pictures]
-    unread = [file.name for file in files if file.suffix.lower() in _UNREAD_SUFFIXES]
-    notes = (f"{unread[0]} was not read. {_ONLY_JSON_LINES}",) if unread else ()
-    return Listing(name, "folder", folder, rows, notes)
+        raise MemeforgeError(f"{folder} holds no pictures and no manifest.")
+    return Listing(name, "folder", str(folder.resolve()), _picture_rows(pictures, folder, options))
 
 
 def _files_under(folder: Path) -> Iterator[Path]:
     for parent, folders, files in os.walk(folder):
         folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "__MACOSX")
-        yield from (Path(parent, name) for name in sorted(files) if not name.startswith("."))
+        yield from (Path(parent, name) for name in sorted(files) if not name.startswith((".", "~$")))
+
+
+def _manifests_among(files: list[Path], root: Path, options: ReadOptions) -> tuple[Path, list[ManifestFile]] | None:
+    """The manifests nearest the top, and their home. Folders named for splits count as part of their parent."""
+    homes: dict[Path, list[Path]] = {}
+    for file in files:
+        if file.suffix.lower() in tables.SUFFIXES - {".txt"}:
+            in_split = file.parent != root and file.parent.name.lower() in SPLIT_WORDS
+            homes.setdefault(file.parent.parent if in_split else file.parent, []).append(file)
+    found: dict[Path, list[ManifestFile]] = {}
+    refusals = []
+    for home in sorted(homes, key=lambda home: len(home.parts)):
+        for file in homes[home] if not any(home.is_relative_to(other) for other in found) else ():
+            try:
+                manifest = read_manifest(file, home, options)
+            except NotAManifest as refusal:
+                refusals += [refusal] if file.suffix.lower() != ".json" else []  # JSON holds all sorts of things
+            else:
+                found.setdefault(home, []).append(manifest)
+    if len(found) > 1:
+        raise MemeforgeError(f"{root} holds several datasets: {', '.join(map(str, found))}. Give one at a time.")
+    if refusals and not found:  # going on without it would lose its labels unnoticed
+        raise MemeforgeError(f"{refusals[0]} If it is no manifest, move it away from the pictures.")
+    return next(iter(found.items()), None)
+
+
+def _picture_rows(pictures: list[Path], folder: Path, options: ReadOptions) -> list[Row]:
+    """Folders give splits only where several are named for one, and classes only on request."""
+    inner = [picture.relative_to(folder) for picture in pictures]
+    splits = [
+        next((SPLIT_WORDS[p.lower()] for p in path.parent.parts if p.lower() in SPLIT_WORDS), None) for path in inner
+    ]
+    divided = len(set(splits) - {None}) > 1
+    rows = []
+    for picture, path, split in zip(pictures, inner, splits, strict=True):
+        parent = _printable(path.parent.name)
+        label = cells.label(parent, "label") if options.class_folders and parent.lower() not in SPLIT_WORDS else None
+        rows.append(Row(picture, _printable(path.as_posix()), split=split if divided else None, label=label))
+    if options.class_folders and all(row.label is None for row in rows):
+        raise MemeforgeError(f"--class-folders needs a sub-folder for each class, and {folder} has none.")
+    return rows
 
 
 def _printable(name: str) -> str:
     return name.encode(errors="replace").decode()  # a file's name need not be valid Unicode
 
 
-def _manifests(name: str, manifests: list[Path]) -> Listing:
-    rows = [row for manifest in manifests for row in read_manifest(manifest)]
-    folder = manifests[0].parent
+def _of_manifests(name: str, home: Path, manifests: list[ManifestFile], given: Path, options: ReadOptions) -> Listing:
+    rows = [row for manifest in manifests for row in manifest.rows]
     if not rows:
-        raise MemeforgeError(f"{manifests[0]} has no rows.")
+        raise MemeforgeError(f"{given} has no rows.")
+    roles = {role for manifest in manifests for role in manifest.roles}
+    unused = ", ".join({column: None for manifest in manifests for column in manifest.unused_columns})
+    if absent := options.columns.keys() - roles:
+        raise MemeforgeError(
+            f"{given} has no column {options.columns[min(absent)]}. Its others are: {unused or 'none'}."
+        )
+    notes = [
+        f"No {role} column was recognised. If it is one of {unused}, name it with --{role}-column."
+        for role in ("text", "label")
+        if unused and role not in roles
+    ]
+    class_names = next((manifest.class_names for manifest in manifests if manifest.class_names), ())
+    listing = Listing(name, "manifest", str(home.resolve()), rows, class_names, notes=tuple(notes))
     if any(row.split in HATEFUL_MEMES_SPLITS for row in rows) or all(
         _HATEFUL_MEMES_PICTURE.fullmatch(row.name) for row in rows
     ):
-        return Listing(HATEFUL_MEMES, "hateful-memes", folder, [_as_hateful_meme(row) for row in rows])
-    return Listing(name, "manifest", folder, rows)
+        return replace(listing, name=HATEFUL_MEMES, kind="hateful-memes", rows=list(map(_as_hateful_meme, rows)))
+    return listing
 
 
 def _as_hateful_meme(row: Row) -> Row:

@@ -1,21 +1,21 @@
 """Store a listing's pictures and rows in the workspace."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from memeforge import images
 from memeforge.classes import HATEFUL_PAIR, Classes
 from memeforge.errors import MemeforgeError, Rejected
 from memeforge.meme import Rights
-from memeforge.parallel import ordered_map
-from memeforge.progress import track
 from memeforge.sources.class_names import import_labels
 from memeforge.sources.importers.listing import Listing, Row
+from memeforge.sources.importers.pictures import store_pictures
 from memeforge.sources.importers.reconcile import check_ids, reconcile
+from memeforge.sources.intake import REMOVED, Intake
 from memeforge.workspace import Workspace
+from memeforge.workspace.database import Database
 from memeforge.workspace.records import Entry, Source
-from memeforge.workspace.store import StoredPicture
 
 _HATEFUL_MEMES_LICENCE = "Hateful Memes dataset agreement"
 
@@ -23,12 +23,13 @@ _HATEFUL_MEMES_LICENCE = "Hateful Memes dataset agreement"
 @dataclass(frozen=True)
 class AddResult:
     source: str
-    rows: int  # new + updated + unchanged + repeated
+    rows: int  # new + updated + unchanged + repeated + removed_earlier
     new: int
     updated: int
     unchanged: int
     repeated: int  # rows that list a meme again, as dev_seen and dev_unseen do
-    removed: int  # memes that a corrected manifest no longer lists
+    removed_earlier: int  # rows that `remove` took out, which stay out
+    unlisted: int  # memes that a corrected manifest no longer lists
     changed_fields: dict[str, int]
     splits: dict[str, int]
     unusable: dict[str, dict[str, int]]  # by split and reason
@@ -38,18 +39,25 @@ class AddResult:
 
 def describe_source(
     listing: Listing,
-    known: Mapping[str, Source],
+    db: Database,
     name: str | None,
     classes: Sequence[str],
     license: str | None,
     redistributable: Rights | None,
 ) -> Source:
     """What was said of a source when it was first added still holds, unless it is said anew."""
-    origin = str(listing.folder.resolve())
-    source = Source(name or listing.name or "memes", listing.kind, origin)
+    origin = listing.origin
+    source = Source(
+        name or _earlier_name(listing, db) or listing.name or "memes",
+        listing.kind,
+        origin,
+        numbered_classes=listing.class_names,
+    )
+    if re.search(r"hateful.?memes", listing.name, re.IGNORECASE):  # some repacked copy of it
+        source = replace(source, redistributable="no")
     if listing.kind == "hateful-memes":
         source = replace(source, license=_HATEFUL_MEMES_LICENCE, redistributable="no", numbered_classes=HATEFUL_PAIR)
-    if earlier := known.get(source.name):
+    if earlier := db.sources().get(source.name):
         if earlier.kind == "search":
             raise MemeforgeError(f"{source.name} is the name of a search provider. Choose another with --name.")
         if name is None and earlier.origin != origin:
@@ -66,19 +74,30 @@ def describe_source(
     )
 
 
-def import_listing(workspace: Workspace, listing: Listing, source: Source, positive: str | None) -> AddResult:
-    db, rows = workspace.db, listing.rows
-    check_ids(rows)
-    import_labels(db, source, rows, positive)  # a clash is reported before the slow part
+def _earlier_name(listing: Listing, db: Database) -> str | None:
+    """The same files are the same source, whether they are named one by one or by their folder."""
+    manifests = {row.manifest for row in listing.rows}
+    same = [s.name for s in db.sources().values() if s.origin == listing.origin and manifests & db.manifests(s.name)]
+    if len(same) > 1:
+        raise MemeforgeError(f"These files were added as {' and '.join(same)}. Add each by itself, or give --name.")
+    return same[0] if same else None
+
+
+def import_listing(
+    workspace: Workspace, intake: Intake, listing: Listing, source: Source, positive: str | None
+) -> AddResult:
+    db = workspace.db
+    check_ids(listing.rows)
+    classes, _ = import_labels(db, source, listing.rows, positive)  # a clash is reported before the slow part
+    if positive is None and classes.positive is None and classes.task == "binary":
+        positive = listing.positive
     db.save_source(replace(db.sources().get(source.name, source), finished=False))
 
-    def store(row: Row) -> StoredPicture | Rejected:
-        try:
-            return workspace.store.put(images.normalise(images.read_file(row.path)))
-        except Rejected as rejection:
-            return Rejected(rejection.reason, rejection.detail)  # without the traceback, which holds the pixels
-
-    pictures = list(track(ordered_map(store, rows), "Storing pictures", len(rows)))
+    stored = zip(listing.rows, store_pictures(workspace, intake, source.name, listing.rows), strict=True)
+    allowed = [
+        (row, picture) for row, picture in stored if not (isinstance(picture, Rejected) and picture.reason == REMOVED)
+    ]
+    rows, pictures = [row for row, _ in allowed], [picture for _, picture in allowed]
     with db.transaction():
         classes, labels = import_labels(db, source, rows, positive)
         before = db.entries(source.name)
@@ -87,11 +106,12 @@ def import_listing(workspace: Workspace, listing: Listing, source: Source, posit
         db.save_entries(entry for entry in after.values() if entry != before.get(entry.id))
         db.save_classes(classes)
         db.save_source(replace(source, finished=True))
-    return _result(listing, source, classes, before, after, listed)
+    return _result(listing, rows, source, classes, before, after, listed)
 
 
 def _result(
     listing: Listing,
+    rows: Sequence[Row],
     source: Source,
     classes: Classes,
     before: Mapping[str, Entry],
@@ -107,7 +127,7 @@ def _result(
         for name, field in fields.items()
         if getattr(before[meme_id], field) != getattr(after[meme_id], field)
     )
-    splits = [row.split or "unassigned" for row in listing.rows]
+    splits = [row.split or "unassigned" for row in rows]
     unusable: dict[str, dict[str, int]] = {}
     for split, meme_id in zip(splits, listed, strict=True):
         if problem := after[meme_id].problem:
@@ -117,16 +137,19 @@ def _result(
     notes = list(listing.notes)
     if example := next((after[meme_id].problem_detail for meme_id in listed if after[meme_id].problem), None):
         notes.append(f"The first unusable picture is {example}.")
+    if any(after[meme_id].problem == "private_address" for meme_id in listed):
+        notes.append("If you trust the private addresses, add this again with --allow-private-hosts.")
     if classes.task == "binary" and len(classes.names) == 2 and classes.positive is None:
         notes.append(f"Scores treat {classes.names[1]} as positive. To settle it, add this again with --positive NAME.")
     return AddResult(
         source=source.name,
-        rows=len(listed),
+        rows=len(listing.rows),
         new=len(distinct - before.keys()),
         updated=len(updated),
         unchanged=len(distinct & before.keys()) - len(updated),
         repeated=len(listed) - len(distinct),
-        removed=len(before.keys() - after.keys()),
+        removed_earlier=len(listing.rows) - len(rows),
+        unlisted=len(before.keys() - after.keys()),
         changed_fields=dict(sorted(changed.items())),
         splits=dict(Counter(splits)),
         unusable=unusable,

@@ -10,31 +10,34 @@ from memeforge.errors import Rejected
 from memeforge.meme import Drop, Label, Meme
 from memeforge.parallel import ordered_map
 from memeforge.sources.importers.discover import discover
-from memeforge.sources.importers.listing import RawLabel, Row
+from memeforge.sources.importers.listing import RawLabel, ReadOptions, Row
 
 
 def loose_memes(paths: Iterable[Path]) -> list[Meme | Drop]:
     """In the order given, and each once. Nothing is copied or stored."""
-    rows: dict[tuple[Path, str | None], Row] = {}
+    rows: dict[tuple[Path, str | None], Meme] = {}
     for path in paths:
-        for row in discover(path).rows:
-            rows.setdefault((row.path.resolve(), row.text), row)
-    return list(ordered_map(_meme, enumerate(rows.values())))
+        for row in discover(path, ReadOptions()).rows:
+            meme = _meme(row, f"{len(rows):09}")
+            rows.setdefault((meme.path.resolve(), meme.text), meme)
+    return list(ordered_map(_with_picture, rows.values()))
 
 
-def _meme(numbered: tuple[int, Row]) -> Meme | Drop:
-    number, row = numbered
-    meme = Meme(
-        id=f"{number:09}",
+def _meme(row: Row, meme_id: str) -> Meme:
+    return Meme(
+        id=meme_id,
         source_id=row.source_id or row.name,
-        path=row.path,
+        path=row.path or Path(row.name),
         text=row.text,
         text_source=None if row.text is None else "given",
         label=_label(row.label),
         given_splits=(row.split,) if row.split else (),
     )
+
+
+def _with_picture(meme: Meme) -> Meme | Drop:
     try:
-        data = images.read_file(row.path)
+        data = images.read_file(meme.path)
         width, height = images.size_of(data)
     except Rejected as rejection:
         return Drop(meme, "add", rejection.reason, {"detail": rejection.detail})

@@ -1,113 +1,89 @@
-"""Understand the columns of a manifest."""
+"""Turn the records of a manifest into rows."""
 
-import re
-from collections.abc import Iterator
-from functools import cache
+import os
+from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from memeforge.errors import MemeforgeError
-from memeforge.sources.importers.listing import RawLabel, Row, split_name, split_of_file
-from memeforge.sources.importers.tables import records
+from memeforge.sources.importers import cells, tables
+from memeforge.sources.importers.columns import assign_roles, plain_name
+from memeforge.sources.importers.listing import SPLIT_WORDS, ReadOptions, Row, split_name, split_of_file
 
-# For each role, the column names that are recognised, in order of preference.
-COLUMNS = {
-    "image": (
-        "image",
-        "img",
-        "image_path",
-        "img_path",
-        "file_name",
-        "filename",
-        "image_name",
-        "file",
-        "path",
-    ),
-    "id": ("id", "meme_id", "image_id"),
-    "text": ("text", "caption", "transcription", "ocr_text"),
-    "label": ("label", "labels", "class"),
-    "split": ("split",),
-    "url": ("url", "image_url"),
-    "page_url": ("page_url",),
-    "license": ("license", "licence"),
-}
 _PICTURE_FOLDERS = ("", "images", "img", "imgs")
 
 
-def read_manifest(path: Path) -> Iterator[Row]:
-    numbered = [(line, {_column(key): value for key, value in record.items()}) for line, record in records(path)]
-    numbered = [(line, record) for line, record in numbered if not all(map(_is_blank, record.values()))]
-    present = {key for _, record in numbered for key in record}
-    roles = {role: next((name for name in names if name in present), "") for role, names in COLUMNS.items()}
-    if numbered and not roles["image"]:
-        raise MemeforgeError(
-            f"{path} has no column for the picture's file. It has {', '.join(sorted(present))}; "
-            f"name one of them {', '.join(COLUMNS['image'][:2])} or file_name."
-        )
-    for line, record in numbered:
+@dataclass(frozen=True)
+class ManifestFile:
+    rows: list[Row]
+    roles: dict[str, str]
+    unused_columns: list[str]
+    class_names: tuple[str, ...]
+
+
+def read_manifest(path: Path, root: Path, options: ReadOptions) -> ManifestFile:
+    records = [(line, _by_plain_name(record, path)) for line, record in tables.records(path, options)]
+    records = [(line, record) for line, record in records if not all(map(cells.is_blank, record.values()))]
+    if not records:
+        return ManifestFile([], {}, [], ())
+    present = list({column: None for _, record in records for column in record})
+    reader = _RowReader(path, root, assign_roles(present, options.columns, path), options)
+    rows = []
+    for line, record in records:
         try:
-            yield _row(path, line, {role: record.pop(name, None) for role, name in roles.items()}, record)
+            rows.append(reader.row(line, record))
         except (ValueError, MemeforgeError) as error:
             raise MemeforgeError(f"{path}, line {line}: {error}") from error
+    unused = [column for column in present if column not in reader.roles.values()]
+    return ManifestFile(rows, reader.roles, unused, tables.stated_class_names(path, reader.roles.get("label", "")))
 
 
-@cache
-def _column(key: str) -> str:
-    return re.sub(r"\W+", "_", key.strip().lower()) or "unnamed"
+def _by_plain_name(record: dict[str, Any], path: Path) -> dict[str, Any]:
+    renamed = {plain_name(key): value for key, value in record.items()}
+    if len(renamed) < len(record):
+        raise MemeforgeError(f"{path} has columns that differ only in case or spacing, among: {', '.join(record)}.")
+    return renamed
 
 
-def _row(manifest: Path, line: int, values: dict[str, Any], others: dict[str, Any]) -> Row:
-    label = _label(values.pop("label"))
-    given = {role: _text(role, value) for role, value in values.items()}
-    listed = (given["image"] or "").replace("\\", "/")
-    return Row(
-        path=_find_picture(manifest.parent, listed),
-        name=Path(listed).name if PureWindowsPath(listed).anchor or ".." in listed else listed,
-        manifest=manifest.name,
-        line=line,
-        source_id=given["id"],
-        split=split_name(given["split"]) if given["split"] else split_of_file(manifest),
-        text=given["text"],
-        label=label,
-        url=given["url"],
-        page_url=given["page_url"],
-        license=given["license"],
-        meta=others,
-    )
+class _RowReader:
+    def __init__(self, path: Path, root: Path, roles: dict[str, str], options: ReadOptions) -> None:
+        self.roles, self._folder, self._confined_to = roles, path.parent, options.confined_to
+        self._name = path.relative_to(root).as_posix()
+        self._split = split_of_file(path) or SPLIT_WORDS.get(Path(self._name).parent.name.lower())
 
+    def row(self, line: int, record: dict[str, Any]) -> Row:
+        values = {role: record.pop(column, None) for role, column in self.roles.items()}
+        label = cells.label(values.pop("label", None), self.roles.get("label", ""))
+        embedded = values.pop("image") if isinstance(values.get("image"), Path) else None
+        given = {role: cells.text(role, value) for role, value in values.items()}
+        listed, url = (given.get("image") or "").replace("\\", "/"), given.get("url")
+        if listed.lower().startswith(("http://", "https://")):
+            listed, url = "", listed
+        local = bool(PureWindowsPath(listed).anchor) or ".." in listed
+        return Row(
+            path=embedded or (self._find(listed) if listed else None),
+            name=(Path(listed).name if local else listed) or url or f"{self._name}:{line}",
+            manifest=self._name,
+            line=line,
+            source_id=given.get("id"),
+            split=split_name(split) if (split := given.get("split")) else self._split,
+            text=given.get("text"),
+            label=label,
+            url=url,
+            page_url=given.get("page_url"),
+            license=given.get("license"),
+            meta={column: cells.other(value) for column, value in record.items() if not isinstance(value, Path)},
+        )
 
-def _find_picture(folder: Path, listed: str) -> Path:
-    places = (folder / inner / listed for inner in _PICTURE_FOLDERS)
-    return next((place for place in places if place.is_file()), folder / listed)
-
-
-def _is_blank(value: Any) -> bool:
-    return value is None or (isinstance(value, str) and not value.strip())
-
-
-def _text(role: str, value: Any) -> str | None:
-    if isinstance(value, list | dict):
-        raise ValueError(f"its {role} must be text, but is a {'list' if isinstance(value, list) else 'mapping'}.")
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)  # a spreadsheet turns the id 7 into 7.0
-    return None if _is_blank(value) else str(value).strip()
-
-
-def _label(value: Any) -> RawLabel:
-    if not isinstance(value, list):
-        return _class(value)
-    classes = [found for item in value if (found := _class(item)) is not None]
-    if set(classes) <= {0, 1} and len(classes) > len(set(classes)):
-        raise ValueError(f"its label {value} looks like one flag for each class. List the classes' names instead.")
-    return tuple(classes)
-
-
-def _class(value: Any) -> int | str | None:
-    if isinstance(value, bool):
-        return int(value)
-    name = _text("label", value)
-    if name is None or not re.fullmatch(r"-?\d+(\.\d*)?", name):
-        return name
-    if float(name) < -1 or not float(name).is_integer():
-        raise ValueError(f"its label {name} is not a class. Use a name, a number from 0 up, or -1 for none.")
-    return None if float(name) == -1 else int(float(name))
+    def _find(self, listed: str) -> Path:
+        """A path from the machine that wrote the manifest is tried by its last parts."""
+        parts = Path(listed).parts
+        tails = ["/".join(parts[start:]) for start in range(1, len(parts))] if PureWindowsPath(listed).anchor else []
+        places = [self._folder / inner / tail for tail in (listed, *tails) for inner in _PICTURE_FOLDERS]
+        if self._confined_to:
+            # Not resolved: the Hub's cache is made of links.
+            inside = os.path.normpath(self._confined_to)
+            places = [place for place in places if Path(os.path.normpath(place)).is_relative_to(inside)]
+            if not places:
+                raise ValueError(f"its picture {listed} is outside the dataset. Unpack it yourself if you trust it.")
+        return next((place for place in places if os.path.isfile(place)), places[0])  # noqa: PTH113  (never raises)

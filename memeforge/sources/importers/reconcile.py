@@ -16,7 +16,7 @@ def check_ids(rows: Iterable[Row]) -> None:
     seen: dict[tuple[str, str | None, str], Row] = {}
     for row in rows:
         first = seen.setdefault((row.manifest, row.split, row.source_id), row) if row.source_id else row
-        if (first.path, first.text, first.label) != (row.path, row.text, row.label):
+        if (first.name, first.text, first.label) != (row.name, row.text, row.label):
             raise MemeforgeError(
                 f"{row.where} reuses the id {row.source_id} of line {first.line} for something else. "
                 "Give each meme its own id."
@@ -53,7 +53,7 @@ def reconcile(
         if row.manifest and (qualified in before or (twin and _content(twin) != _content(entry))):
             entry = _entry(qualified, source, row, label, picture, before)
             twin = after.get(qualified)
-        after[entry.id] = _listed_again(twin, row) if twin else entry
+        after[entry.id] = _listed_again(twin, row) if twin and row.manifest else entry
         listed.append(entry.id)
     return after, listed
 
@@ -88,6 +88,8 @@ def _entry(
         url=row.url,
         page_url=row.page_url,
         license=row.license,
+        redistributable=row.redistributable,
+        found_by=row.found_by,
         meta=row.meta,
     )
     if isinstance(picture, StoredPicture):

@@ -1,13 +1,16 @@
 """What every search provider gives, and how it fails."""
 
+import os
+import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, ClassVar, Literal
 from urllib.parse import urlsplit
 
 import requests
 
-from memeforge.sources.http import USER_AGENT
+from memeforge.sources.http import user_agent
 
 Failure = Literal["blocked", "layout not recognised", "unreachable"]
 
@@ -16,6 +19,8 @@ Failure = Literal["blocked", "layout not recognised", "unreachable"]
 class Hit:
     url: str
     page_url: str | None
+    license: str | None = None
+    creator: str | None = None
 
 
 class SearchFailed(Exception):
@@ -26,24 +31,70 @@ class SearchFailed(Exception):
         self.outcome = outcome
 
 
-class Provider(Protocol):
-    name: str
+class Refused(SearchFailed):
+    """The provider turned us away. Asking again, even with another query, would be evasion."""
+
+    def __init__(self, detail: str) -> None:
+        super().__init__("blocked", detail)
+
+
+class Provider:
+    """A subclass gives its name and address, and implements `pages`."""
+
+    name: ClassVar[str]
+    address: ClassVar[str] = ""  # MEMEFORGE_<NAME>_URL replaces it
+    seconds_between_pages: ClassVar[float] = 0
+    when_refused: ClassVar[str] = "it was not tried again"
+
+    def __init__(self) -> None:
+        self.base = (os.environ.get(f"MEMEFORGE_{self.name.upper()}_URL") or self.address).strip().rstrip("/")
+        self._session = requests.Session()  # some providers page by cookie
+        self._session.headers["User-Agent"] = user_agent()
+        self._next_request = 0.0
+        self._refused = False
+
+    def search(self, query: str) -> Iterator[list[Hit]]:
+        if self._refused:
+            raise Refused("not asked again after its refusal")
+        try:
+            yield from self.pages(query)
+        except Refused:
+            self._refused = True
+            raise
 
     def pages(self, query: str) -> Iterator[list[Hit]]:
         """Fetch result pages one at a time, as they are asked for."""
+        raise NotImplementedError
 
     def advice(self, query: str) -> str:
         """What to tell a user who got fewer results than they asked for."""
+        return ""
+
+    def request(self, path: str, method: str = "GET", **options: Any) -> requests.Response:
+        """Messages name the host alone, and never quote a reply: either could hold a key."""
+        time.sleep(max(0, self._next_request - time.monotonic()))
+        try:
+            response = self._session.request(method, self.base + path, timeout=30, **options)
+        except (requests.RequestException, ValueError) as error:
+            raise SearchFailed("unreachable", f"{urlsplit(self.base).hostname}: {type(error).__name__}") from None
+        self._next_request = time.monotonic() + self.seconds_between_pages
+        _stop_at_challenge(response.content)
+        if response.status_code >= 500:
+            raise SearchFailed("unreachable", f"HTTP {response.status_code}")
+        if response.status_code >= 400 and response.status_code != 404:
+            raise Refused(f"HTTP {response.status_code}; {self.when_refused}")
+        return response
 
 
-def get(url: str, **params: Any) -> requests.Response:
-    """Messages name the host alone: a provider's URL may hold a password or a key."""
+@contextmanager
+def expecting(layout: str) -> Iterator[None]:
+    """A reply of another shape is the provider's change, not our bug."""
     try:
-        response = requests.get(url, params, headers={"User-Agent": USER_AGENT}, timeout=30)
-    except requests.RequestException as error:
-        raise SearchFailed("unreachable", f"{urlsplit(url).hostname}: {type(error).__name__}") from None
-    if response.status_code in (401, 403, 429):
-        raise SearchFailed("blocked", f"HTTP {response.status_code}")
-    if response.status_code >= 500:
-        raise SearchFailed("unreachable", f"HTTP {response.status_code}")
-    return response
+        yield
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise SearchFailed("layout not recognised", f"the reply is not {layout}") from None
+
+
+def _stop_at_challenge(html: bytes) -> None:
+    if any(sign in html[:20_000].lower() for sign in (b"<title>just a moment", b"<title>attention required")):
+        raise Refused("a challenge page")

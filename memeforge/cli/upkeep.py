@@ -1,0 +1,87 @@
+"""status, remove and clean."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import memeforge
+from memeforge.cli.options import Json, Workspace, agrees
+from memeforge.cli.output import Output
+from memeforge.errors import MemeforgeError
+
+if TYPE_CHECKING:
+    from memeforge.pipeline.takedown import RemoveResult
+
+_LISTED = 20
+
+
+def status(workspace: Workspace = None, as_json: Json = False) -> None:
+    """Show what the workspace holds."""
+    result = memeforge.status(workspace=workspace)
+    out = Output(as_json)
+    out.record(result)
+    out.table(
+        ["source", "memes", "labelled", "without picture", "redistributable", "import"],
+        [
+            (s.name, s.memes, s.labelled, s.without_picture, s.redistributable, "done" if s.finished else "unfinished")
+            for s in result.sources
+        ],
+    )
+    if result.queries:
+        out.table(["query", "memes"], result.queries.items())
+    out.say(
+        f"Workspace: {result.workspace}",
+        f"Size: {_megabytes(result.picture_bytes)} of pictures, {_megabytes(result.cache_bytes)} of cache",
+        f"Classes: {result.classes.listed()}",
+        f"Removed memes: {result.removed:,}",
+    )
+    for title, paths in (("Versions", result.versions), ("Runs", result.runs)):
+        out.say(f"{title}: {', '.join(map(str, paths)) or 'none'}")
+
+
+def remove(
+    ids: Annotated[list[str] | None, typer.Argument(help="Memes: by id, by their source's own id, or by URL.")] = None,
+    query: Annotated[list[str] | None, typer.Option(help="Every meme that this query found.")] = None,
+    source: Annotated[list[str] | None, typer.Option(help="Every meme of this source.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would go.")] = False,
+    workspace: Workspace = None,
+    as_json: Json = False,
+) -> None:
+    """Take out memes and their copies for good."""
+
+    def run(dry_run: bool) -> "RemoveResult":
+        return memeforge.remove(
+            ids or (), queries=query or (), sources=source or (), dry_run=dry_run, workspace=workspace
+        )
+
+    out, result = Output(as_json), run(dry_run or not yes)
+    rows = [(meme.id, meme.source, meme.source_id, meme.copy_of) for meme in result.memes]
+    out.table(["id", "source", "source id", "copy of"], rows if dry_run else rows[:_LISTED])
+    copies = sum(meme.copy_of is not None for meme in result.memes)
+    out.say(f"Memes in all: {len(rows):,}, of which copies: {copies:,}.")
+    out.say(
+        *(
+            f"{name} holds {n:,} rows of them, and cannot be published without a new build."
+            for name, n in result.versions.items()
+        )
+    )
+    if not result.done and not dry_run:
+        if not agrees("Remove them for good?"):
+            raise MemeforgeError("Nothing was removed. To remove them without being asked, pass --yes.")
+        result = run(dry_run=False)
+    out.record(result)
+    if result.done:
+        out.say("Removed. Versions, runs and what you have published are as they were: delete those yourself.")
+
+
+def clean(workspace: Workspace = None, as_json: Json = False) -> None:
+    """Free the workspace's caches. No meme is lost."""
+    freed = memeforge.clean(workspace=workspace)
+    Output(as_json).item(
+        {"freed_bytes": freed}, f"Freed {_megabytes(freed)}. The next build measures its pictures again."
+    )
+
+
+def _megabytes(size: int) -> str:
+    return f"{size / 1e6:,.1f} MB"

@@ -1,0 +1,120 @@
+"""Take memes out for good, with their copies and all that was measured from them."""
+
+from collections.abc import Collection, Iterator, Sequence, Set
+from dataclasses import dataclass
+from typing import Any
+
+from memeforge.dataset.manifest import MANIFEST
+from memeforge.dataset.reader import Version
+from memeforge.errors import MemeforgeError
+from memeforge.measure.fingerprint import Fingerprints
+from memeforge.meme import TEST, Assignment, Drop, Meme
+from memeforge.pipeline.runner import Runner
+from memeforge.pipeline.selection import with_captions
+from memeforge.pipeline.settings import Pipeline
+from memeforge.stages.dedupe import dedupe
+from memeforge.stages.removed import likeness
+from memeforge.workspace import Workspace
+from memeforge.workspace.removals import url_key
+
+
+@dataclass(frozen=True)
+class Removed:
+    id: str
+    source: str
+    source_id: str
+    copy_of: str | None  # None for a meme that was asked for
+
+
+@dataclass(frozen=True)
+class RemoveResult:
+    memes: list[Removed]
+    versions: dict[str, int]  # those that still hold some, with their numbers of rows
+    done: bool
+
+
+def remove(
+    workspace: Workspace,
+    names: Sequence[str],
+    queries: Sequence[str],
+    sources: Sequence[str],
+    pipeline: Pipeline,
+    dry_run: bool,
+) -> RemoveResult:
+    db, runner = workspace.db, Runner(workspace.cache)
+    if not dry_run:
+        workspace.require_alone()
+    inputs = list(db.memes())
+    memes = {meme.id: meme for meme in (item.meme if isinstance(item, Drop) else item for item in inputs)}
+    versions = [Version.open(folder) for folder in db.outputs("version") if (folder / MANIFEST).is_file()]
+    asked = _named(names, memes.values(), versions) | _collected(workspace, memes.values(), queries, sources)
+
+    fingerprints = Fingerprints(pipeline.dedupe.model)
+    measured = with_captions([item for item in inputs if isinstance(item, Meme)], pipeline, runner, fingerprints).kept
+    fingerprint_of = runner.values(fingerprints)
+    first = dict.fromkeys(asked, Assignment(TEST, kept=True))  # so that their copies are counted against them
+    drops = (item for item in dedupe(measured, fingerprint_of, first, pipeline.dedupe) if isinstance(item, Drop))
+    originals = {drop.meme.id: drop.duplicate_of for drop in drops if drop.duplicate_of in asked}
+    by_picture = {memes[meme_id].sha256: meme_id for meme_id in sorted({*asked, *originals}) if memes[meme_id].sha256}
+    going = (
+        {m.id: by_picture[m.sha256] for m in memes.values() if m.sha256 in by_picture}
+        | originals
+        | dict.fromkeys(asked)
+    )
+
+    held = {str(version.folder): list(rows_holding(version, {*going, *by_picture})) for version in versions}
+    if not dry_run:
+        likenesses = {meme.id: likeness(meme, fingerprint_of(meme.sha256)) for meme in measured if meme.id in going}
+        # The cache goes first: were this killed after the rows went, a rerun could not find what to forget.
+        in_versions = (row["sha256"] for rows in held.values() for row in rows)
+        urls = (url_key(url) for meme_id in going if (url := memes[meme_id].url))
+        workspace.cache.forget({*by_picture, *in_versions, *urls})
+        with db.transaction():
+            for meme_id in going:
+                db.removals.take_out(memes[meme_id], likenesses.get(meme_id), fingerprints.key)
+            db.removals.forget_searches(queries, sources)
+        workspace.drop_unused_pictures()
+        db.compact()
+    listed = [Removed(i, memes[i].source, memes[i].source_id, copy_of) for i, copy_of in going.items()]
+    listed.sort(key=lambda meme: (meme.copy_of is not None, meme.source, meme.source_id))
+    return RemoveResult(listed, {name: len(rows) for name, rows in held.items() if rows}, done=not dry_run)
+
+
+def rows_holding(version: Version, removed: Set[str]) -> Iterator[dict[str, Any]]:
+    """The rows that are removed memes, or augmented copies of them."""
+    rows = list(_identities(version))
+    originals = {row["id"] for row in rows if row["id"] in removed or row["sha256"] in removed}
+    return (row for row in rows if row["id"] in originals or row["parent_id"] in originals)
+
+
+def _identities(version: Version) -> Iterator[dict[str, Any]]:
+    for split in version.manifest.splits:
+        yield from version.rows(split, ["id", "parent_id", "sha256"])
+
+
+def _named(names: Sequence[str], memes: Collection[Meme], versions: Sequence[Version]) -> set[str]:
+    """A name is a meme's id, an augmented copy's id, a source's own id or a URL."""
+    parents = {row["id"]: row["parent_id"] for v in versions if names for row in _identities(v) if row["id"] in names}
+    ids = set()
+    for name in names:
+        found = [meme for meme in memes if meme.id in (name, parents.get(name))]
+        found = found or [meme for meme in memes if name in (meme.source_id, meme.url, meme.page_url)]
+        if not found:
+            raise MemeforgeError(f"No meme here has the id or URL {name}. Nothing was removed.")
+        if len(found) > 1:
+            choices = ", ".join(f"{meme.id} (from {meme.source})" for meme in found[:5])
+            raise MemeforgeError(f"{name} names {len(found)} memes. Give their ids instead: {choices}.")
+        ids.add(found[0].id)
+    return ids
+
+
+def _collected(
+    workspace: Workspace, memes: Collection[Meme], queries: Sequence[str], sources: Sequence[str]
+) -> set[str]:
+    searched = {*workspace.db.sightings.memes_by_query(), *(query for meme in memes for query in meme.queries)}
+    for kind, asked, known in (("query", queries, sorted(searched)), ("source", sources, list(workspace.db.sources()))):
+        if unknown := [name for name in asked if name not in known]:
+            raise MemeforgeError(
+                f'There is no {kind} "{unknown[0]}". This workspace has: {", ".join(known) or "none"}.'
+            )
+    return {meme.id for meme in memes if meme.source in sources or not set(meme.queries).isdisjoint(queries)}

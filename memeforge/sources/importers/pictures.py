@@ -1,0 +1,90 @@
+"""Get each listed row's picture into the store, from its file or its URL."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple
+
+from memeforge.errors import Rejected
+from memeforge.meme import derive_id
+from memeforge.parallel import batches, ordered_map
+from memeforge.progress import track
+from memeforge.sources.importers.listing import Row
+from memeforge.sources.intake import DOWNLOAD_THREADS, Intake
+from memeforge.sources.placeholders import is_shared_placeholder
+from memeforge.workspace import Workspace
+from memeforge.workspace.removals import url_key
+from memeforge.workspace.store import StoredPicture
+
+Result = StoredPicture | Rejected
+
+_DOWNLOADED = "download/1"  # a cache of what each URL gave, so that an interrupted import resumes
+
+
+def store_pictures(workspace: Workspace, intake: Intake, source: str, rows: Sequence[Row]) -> list[Result]:
+    downloads = _download(workspace, intake, source, {row.url: None for row in rows if row.url and not row.path})
+
+    def store(row: Row) -> Result:
+        try:
+            intake.require_not_removed(derive_id(source, row.source_id or row.name))
+            if row.path:
+                return intake.from_file(row.path)
+        except Rejected as rejection:
+            return _bare(rejection)
+        return downloads[row.url] if row.url else Rejected("missing_picture", "the row names no picture")
+
+    return list(track(ordered_map(store, rows), "Storing pictures", len(rows)))
+
+
+def _download(workspace: Workspace, intake: Intake, source: str, urls: Iterable[str]) -> dict[str, Result]:
+    results: dict[str, Result] = {**_already_stored(workspace, source, urls)}
+    lacking = _spread_over_hosts([url for url in urls if url not in results])
+
+    def fetch(url: str) -> tuple[str, Result]:
+        try:
+            return url, intake.from_url(url)[0]
+        except Rejected as rejection:
+            return url, _bare(rejection)
+
+    for batch in batches(track(ordered_map(fetch, lacking, DOWNLOAD_THREADS), "Downloading", len(lacking)), 64):
+        results.update(batch)
+        stored = ((url, result) for url, result in batch if isinstance(result, StoredPicture))
+        workspace.cache.put((_DOWNLOADED, url_key(url), json.dumps(astuple(p)).encode()) for url, p in stored)
+
+    served_by = defaultdict(list)
+    for url, result in results.items():
+        if isinstance(result, StoredPicture):
+            served_by[result].append(url)
+    for sharing in filter(is_shared_placeholder, served_by.values()):
+        results.update(dict.fromkeys(sharing, Rejected("placeholder", "one host gives it under many names")))
+    return results
+
+
+def _already_stored(workspace: Workspace, source: str, urls: Iterable[str]) -> dict[str, StoredPicture]:
+    """A URL may serve other bytes later, so what it gave first stands."""
+    known = {entry.url: entry.picture for entry in workspace.db.entries(source).values() if entry.picture}
+    cached, found = workspace.cache.measured(_DOWNLOADED), {}
+    for url in urls:
+        picture = known.get(url)
+        if picture is None and url_key(url) in cached:
+            picture = StoredPicture(*json.loads(workspace.cache.get(_DOWNLOADED, url_key(url))))
+        if picture and workspace.store.path(picture.sha256, picture.suffix).is_file():
+            found[url] = picture
+    return found
+
+
+def _spread_over_hosts(urls: list[str]) -> list[str]:
+    """Take hosts in turn, so that the threads do not all wait in line for one."""
+    places: dict[str, int] = defaultdict(int)
+
+    def place_in_line(url: str) -> int:
+        host = url.partition("//")[2].partition("/")[0]
+        places[host] += 1
+        return places[host]
+
+    return sorted(urls, key=place_in_line)
+
+
+def _bare(rejection: Rejected) -> Rejected:
+    """Without its traceback, which holds the pixels."""
+    return Rejected(rejection.reason, rejection.detail)

@@ -1,0 +1,42 @@
+"""The one way into the image store, for files and for URLs. Safe from any thread."""
+
+from collections.abc import Set
+from dataclasses import dataclass
+from pathlib import Path
+
+from memeforge import images
+from memeforge.errors import Rejected
+from memeforge.sources.download import Downloader
+from memeforge.sources.placeholders import is_known_placeholder
+from memeforge.workspace.removals import url_key
+from memeforge.workspace.store import ImageStore, StoredPicture
+
+REMOVED = "removed"
+DOWNLOAD_THREADS = 32
+
+
+@dataclass(frozen=True)
+class Intake:
+    store: ImageStore
+    downloader: Downloader
+    removed: Set[str]
+
+    def from_file(self, path: Path) -> StoredPicture:
+        return self._stored(images.normalise(images.read_file(path)))
+
+    def from_url(self, url: str) -> tuple[StoredPicture, str]:
+        """The picture, and the URL that finally served it."""
+        self.require_not_removed(url_key(url))
+        data, final_url = self.downloader.fetch(url)
+        picture = images.normalise(data)
+        if is_known_placeholder(data, url, final_url, (picture.width, picture.height)):
+            raise Rejected("placeholder", "the host's notice that the picture is gone")
+        return self._stored(picture), final_url
+
+    def require_not_removed(self, key: str) -> None:
+        if key in self.removed:
+            raise Rejected(REMOVED, "taken out with memeforge remove")
+
+    def _stored(self, picture: images.Picture) -> StoredPicture:
+        self.require_not_removed(picture.sha256)
+        return self.store.put(picture)

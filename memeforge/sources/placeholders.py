@@ -1,0 +1,25 @@
+"""Recognise the "image removed" pictures that dead links answer with."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable
+from urllib.parse import urlsplit
+
+_KNOWN_MD5 = {"d835884373f4d6c8f24742ceabe74946"}  # Imgur's
+_KNOWN_NAMES = ("removed", "photo_unavailable")
+_SHARED_BY = 5
+
+
+def is_known_placeholder(data: bytes, url: str, final_url: str, size: tuple[int, int]) -> bool:
+    redirected_to_one = final_url != url and _file_name(final_url).partition(".")[0] in _KNOWN_NAMES
+    return redirected_to_one or size == (1, 1) or hashlib.md5(data, usedforsecurity=False).hexdigest() in _KNOWN_MD5
+
+
+def is_shared_placeholder(urls: Iterable[str]) -> bool:
+    """One host gives these very bytes under many names. A popular meme is spread over hosts, and re-encoded."""
+    names = {(urlsplit(url).netloc, _file_name(url)) for url in urls}
+    return any(count >= _SHARED_BY for count in Counter(host for host, _ in names).values())
+
+
+def _file_name(url: str) -> str:
+    return urlsplit(url).path.rpartition("/")[2]

@@ -1,0 +1,30 @@
+"""Any number of commands share a workspace, but one that deletes must be alone in it."""
+
+import sqlite3
+from pathlib import Path
+
+
+class Lock:
+    """SQLite's own file locks: they work on every system, and end with their process."""
+
+    def __init__(self, path: Path) -> None:
+        self._db = sqlite3.connect(path, isolation_level=None)
+
+    def try_alone(self) -> bool:
+        self._db.rollback()
+        self._db.execute("PRAGMA busy_timeout = 0")
+        try:
+            self._db.execute("BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorname != "SQLITE_BUSY":
+                raise
+        return self._db.in_transaction
+
+    def share(self) -> None:
+        self._db.rollback()
+        self._db.execute("PRAGMA busy_timeout = 3600000")
+        self._db.execute("BEGIN")
+        self._db.execute("SELECT * FROM sqlite_master").fetchall()
+
+    def close(self) -> None:
+        self._db.close()

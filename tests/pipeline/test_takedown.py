@@ -1,0 +1,108 @@
+import shutil
+from pathlib import Path
+
+import pytest
+from PIL import ImageOps
+
+import memeforge
+from memeforge import MemeforgeError
+from memeforge.demo.drawing import draw_meme
+from memeforge.workspace import Workspace
+from tests.support.data import cli, contents, dropped_of, encoded, jpegs, labelled, rows_of, stored, write_manifest
+from tests.support.hub import Hub
+
+MEME = draw_meme("cat", "please forget", "this very caption")
+
+
+@pytest.fixture
+def collected(site):
+    """A labelled meme, a scraped repost of it, and bystanders."""
+    target = {"id": "target", "picture": MEME, "text": "please forget this very caption", "label": "hateful"}
+    sibling = {"id": "sibling", "picture": draw_meme("cat", "please keep", "me"), "text": "please keep me"}
+    memeforge.add(write_manifest("d/memes.jsonl", [target, sibling, *labelled(range(3))]))
+    site.act_as_searxng({"cats": site.host({"repost.jpg": encoded(MEME.resize((400, 300))), **jpegs([20])})})
+    scrape()
+
+
+def scrape():
+    return memeforge.scrape("cats", sources="searxng", allow_private_hosts=True)
+
+
+def test_nothing_goes_without_consent(collected):
+    before = stored()
+
+    shown, unanswered = cli("remove", "target", "--dry-run"), cli("remove", "target")
+
+    assert (shown.returncode, unanswered.returncode, stored()) == (0, 1, before)
+    assert "of which copies: 1" in shown.stdout
+    assert "--yes" in unanswered.stderr
+
+
+def test_a_meme_goes_with_its_copies_and_leaves_nothing_readable(collected):
+    memeforge.build("v1")
+    target = stored()["target"]
+    picture = target.path.read_bytes()
+    augmented = next(row["id"] for row in rows_of("v1") if row["parent_id"] == target.id)
+
+    result = memeforge.remove(augmented)
+
+    assert [(meme.source, meme.copy_of) for meme in result.memes] == [("memes", None), ("searxng", target.id)]
+    assert result.versions == {"v1": 2}
+    assert (len(stored()), len(list(Path(".memeforge/images").glob("*/*")))) == (5, 5)
+    everything = b"".join(contents(".memeforge").values()).lower()
+    assert not any(trace.lower() in everything for trace in (b"very caption", b"repost.jpg", picture[-600:-500]))
+
+
+def test_no_add_scrape_or_repost_brings_it_back(collected, site):
+    memeforge.remove("target")
+    memeforge.clean()
+    Path("later").mkdir()
+    shutil.copy("d/memes-target.png", "later/same.png")
+    ImageOps.expand(MEME.crop((10, 6, 470, 354)), 30, "white").save("later/framed.jpg")
+    draw_meme("bike", "please forget", "this very caption").save("later/other-photo.jpg")
+
+    assert memeforge.add("d").removed_earlier == memeforge.add("later").removed_earlier == 1
+    assert (scrape().searches[0].skipped["removed"], site.count("/repost.jpg")) == (1, 1)
+    memeforge.build("v1")
+
+    assert [(row["source_id"], row["reason"]) for row in dropped_of("v1")] == [("framed.jpg", "removed")]
+    assert {"sibling", "other-photo.jpg"} <= {row["source_id"] for row in rows_of("v1")}
+
+
+def test_publish_refuses_a_version_that_holds_a_removed_meme(collected):
+    memeforge.build("v1")
+    assert cli("remove", "target", "--yes").returncode == 0
+    memeforge.build("v2")
+
+    with Hub() as hub:
+        env = hub.environment(Path.cwd() / "home")
+        refused = cli("publish", "v1", "--repo", "lab/memes", "--workspace", "elsewhere", env=env)
+        assert ("2 rows of removed memes" in refused.stderr, hub.log) == (True, [])
+        assert cli("publish", "v2", "--repo", "lab/memes", env=env).returncode == 0
+
+
+def test_a_query_or_a_source_can_go(collected):
+    memeforge.remove(queries="cats")
+    assert (sorted(stored()), memeforge.status().queries) == (["0", "1", "2", "sibling"], {})
+
+    memeforge.remove(sources="memes")
+    assert (stored(), memeforge.status().removed) == ({}, 7)
+
+
+def test_an_unknown_name_removes_nothing(collected):
+    with pytest.raises(MemeforgeError, match="No meme here"):
+        memeforge.remove(["target", "nonesuch"])
+    assert len(stored()) == 7
+
+
+def test_clean_frees_the_cache_and_loses_no_meme(collected):
+    memeforge.build("v1")
+    cached = memeforge.status().cache_bytes
+
+    assert 0 < memeforge.clean() <= cached
+    assert memeforge.build("v1").already_built
+
+
+def test_deleting_waits_for_other_commands(collected):
+    with Workspace.open(), pytest.raises(MemeforgeError, match="Another memeforge command"):
+        memeforge.clean()

@@ -66,10 +66,10 @@ def run_memeforge(urls, out):
     return len(list(out.glob("images/*/*"))), seconds
 
 
-def run_img2dataset(program, urls, out, total):
+def run_img2dataset(program, urls, out, total, skip_reencode):
     options = {
         **{"url_list": urls, "output_folder": out, "output_format": "parquet", "resize_mode": "no"},
-        **{"skip_reencode": True, "processes_count": PROCESSES, "thread_count": THREADS},
+        **{"skip_reencode": skip_reencode, "processes_count": PROCESSES, "thread_count": THREADS},
         "number_sample_per_shard": -(-total // PROCESSES),  # otherwise one process would get every URL
     }
     _, seconds = timed([program, *(f"--{name}={value}" for name, value in options.items())])
@@ -86,16 +86,20 @@ def main():
         folder = Path(name)
         folder.chmod(0o755)  # nginx's workers may run as another user
         draw_site(arguments.pictures, folder / "site")
-        files, urls, ratios = sorted((folder / "site").iterdir()), folder / "urls.txt", []
+        files, urls, ratios = sorted((folder / "site").iterdir()), folder / "urls.txt", {False: [], True: []}
         print(f"{len(files)} pictures, {sum(file.stat().st_size for file in files) / 1e6:.0f} MB")
         with nginx(folder) as address:
             urls.write_text("".join(f"{address}/{file.name}\n" for file in files))
             for repeat in range(arguments.repeats):
                 kept, ours = run_memeforge(urls, folder / f"ours{repeat}")
-                got, theirs = run_img2dataset(arguments.img2dataset, urls, folder / f"theirs{repeat}", len(files))
-                ratios.append(theirs / ours)
-                print(f"memeforge {kept} in {ours:.1f} s; img2dataset {got} in {theirs:.1f} s; ratio {ratios[-1]:.2f}")
-        print(f"median ratio {statistics.median(ratios):.2f}")
+                print(f"memeforge: {kept} in {ours:.1f} s")
+                for skip, found in ratios.items():
+                    out = folder / f"theirs{repeat}{skip}"
+                    got, theirs = run_img2dataset(arguments.img2dataset, urls, out, len(files), skip)
+                    found.append(theirs / ours)
+                    print(f"img2dataset, skip_reencode={skip}: {got} in {theirs:.1f} s")
+        for skip, found in ratios.items():
+            print(f"median ratio, skip_reencode={skip}: {statistics.median(found):.2f}")
 
 
 if __name__ == "__main__":

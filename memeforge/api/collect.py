@@ -1,6 +1,7 @@
 """Bring memes into the workspace."""
 
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from memeforge.api.common import Names, PathLike, as_names
 from memeforge.errors import MemeforgeError
 from memeforge.files import listed_lines
 from memeforge.meme import Rights
+from memeforge.parallel import cores
 from memeforge.sources.importers.discover import discover
 from memeforge.sources.importers.listing import ReadOptions, split_name
 from memeforge.sources.importers.remote import HATEFUL_MEMES_TERMS, hub_address, needs_acceptance
@@ -104,5 +106,6 @@ def _intake(workspace: Workspace, per_host: int, allow_private_hosts: bool) -> I
     from memeforge.sources.download import Downloader, Limits
     from memeforge.sources.intake import Intake
 
-    with closing(Downloader(Limits(per_host=per_host), allow_private_hosts)) as downloader:
-        yield Intake(workspace.store, downloader, workspace.db.removals.keys())
+    downloader = Downloader(Limits(per_host=per_host), allow_private_hosts)
+    with closing(downloader), ThreadPoolExecutor(cores()) as decoders:
+        yield Intake(workspace.store, downloader, decoders, workspace.db.removals.keys())

@@ -88,7 +88,7 @@ def normalise(data: bytes) -> Picture:
         animated = kind not in ("MPO", "HEIF", "TIFF") and getattr(image, "is_animated", False)
         plain = image.mode in ("RGB", "L", "P", "1") and not image.has_transparency_data
         if kind in _STORED_AS_IS and plain and not animated and _turn(image) is None:
-            image.draft(None, (1, 1))  # a JPEG at 1/8 scale still has all its data checked
+            image.draft("L", (1, 1))  # a JPEG in grey at 1/8 scale still has all its data checked
             image.load()
             suffix, strip = _STORED_AS_IS[kind]
             return Picture(strip(data), suffix, width, height)

@@ -109,7 +109,8 @@ class Downloader:
         pause = max(0, host.not_before - started)
         if pause >= budget.seconds:
             raise Rejected("rate_limited" if pause else "timeout", f"over {self._limits.seconds:.0f} s")
-        time.sleep(pause)
+        if pause:
+            time.sleep(pause)
         try:
             return self._client.get(url, budget.seconds - pause, self._limits.max_bytes)
         finally:

@@ -5,6 +5,7 @@ import os
 import re
 import socket
 import threading
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -43,11 +44,16 @@ class GuardedClient:
         self._allow_private = allow_private_hosts
         self._adapter = _WatchedAdapter(pool_connections=64, pool_maxsize=connections_per_host)
         self._routes: dict[tuple[str, str], dict[str, Any]] = {}
+        self._watches: set[_Watch] = set()
+        self._closed = threading.Event()
+        threading.Thread(target=self._enforce_deadlines, daemon=True).start()
+        self._headers = {"User-Agent": user_agent(), "Accept": "image/*,*/*;q=0.5"}
 
     def get(self, url: str, seconds: float, max_bytes: int) -> Reply:
-        watch = _current.watch = _Watch(seconds, self._allow_private)
+        watch = _current.watch = _Watch(time.monotonic() + seconds, self._allow_private)
+        self._watches.add(watch)
         try:
-            request = _prepared(url)
+            request = _prepared(url, self._headers)
             timeout = (min(_CONNECT_SECONDS, seconds), seconds)
             route = self._route(str(request.url))
             with self._adapter.send(request, timeout=timeout, **route) as response:
@@ -56,13 +62,21 @@ class GuardedClient:
             timed_out = watch.expired or isinstance(error, requests.Timeout | urllib3.exceptions.ReadTimeoutError)
             raise Rejected("timeout" if timed_out else "unreachable", type(error).__name__) from error
         finally:
-            watch.cancel()
+            self._watches.discard(watch)
         if watch.expired:  # a body of unstated length just ends when its socket is shut
             raise Rejected("timeout", f"over {seconds:.0f} s")
         return Reply(response.status_code, response.raw.headers, body)
 
     def close(self) -> None:
+        self._closed.set()
         self._adapter.close()
+
+    def _enforce_deadlines(self) -> None:
+        """Shut the sockets of late requests. A socket's own timeout restarts with every byte."""
+        while not self._closed.wait(0.2):
+            for watch in self._watches.copy():
+                if watch.deadline < time.monotonic():
+                    watch.expire()
 
     def _route(self, url: str) -> dict[str, Any]:
         """Check an origin's addresses before connecting, and look up its proxy, once."""
@@ -76,7 +90,7 @@ class GuardedClient:
         return self._routes[origin]
 
 
-def _prepared(url: str) -> requests.PreparedRequest:
+def _prepared(url: str, headers: dict[str, str]) -> requests.PreparedRequest:
     request = requests.PreparedRequest()
     try:
         if urlsplit(url).scheme not in ("http", "https"):
@@ -86,7 +100,7 @@ def _prepared(url: str) -> requests.PreparedRequest:
         str(urlsplit(request.url).hostname).encode("idna")
     except ValueError as error:
         raise Rejected("bad_url", str(error)) from error
-    request.prepare_headers({"User-Agent": user_agent(), "Accept": "image/*,*/*;q=0.5"})
+    request.prepare_headers(headers)
     return request
 
 
@@ -109,21 +123,14 @@ def _require_public(address: str) -> None:
         raise Rejected("private_address", address)
 
 
+@dataclass(eq=False)
 class _Watch:
-    """Shuts a request's socket at its deadline. A socket's own timeout restarts with every byte."""
+    deadline: float
+    allow_private: bool
+    expired: bool = False
+    sock: socket.socket | None = None
 
-    def __init__(self, seconds: float, allow_private: bool) -> None:
-        self.allow_private = allow_private
-        self.expired = False
-        self.sock: socket.socket | None = None
-        self._timer = threading.Timer(seconds, self._expire)
-        self._timer.daemon = True
-        self._timer.start()
-
-    def cancel(self) -> None:
-        self._timer.cancel()
-
-    def _expire(self) -> None:
+    def expire(self) -> None:
         self.expired = True
         if self.sock:
             with suppress(OSError):

@@ -1,6 +1,7 @@
 """The one way into the image store, for files and for URLs. Safe from any thread."""
 
 from collections.abc import Set
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +20,7 @@ DOWNLOAD_THREADS = 32
 class Intake:
     store: ImageStore
     downloader: Downloader
+    decoders: Executor  # one for each core: were every download to decode too, they would crowd each other out
     removed: Set[str]
 
     def from_file(self, path: Path) -> StoredPicture:
@@ -28,10 +30,13 @@ class Intake:
         """The picture, and the URL that finally served it."""
         self.require_not_removed(url_key(url))
         data, final_url = self.downloader.fetch(url)
+        return self.decoders.submit(self._from_reply, data, url, final_url).result(), final_url
+
+    def _from_reply(self, data: bytes, url: str, final_url: str) -> StoredPicture:
         picture = images.normalise(data)
         if is_known_placeholder(data, url, final_url, (picture.width, picture.height)):
             raise Rejected("placeholder", "the host's notice that the picture is gone")
-        return self._stored(picture), final_url
+        return self._stored(picture)
 
     def require_not_removed(self, key: str) -> None:
         if key in self.removed:

@@ -1,8 +1,11 @@
 """The one set of class names that a workspace or a version uses."""
 
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Literal
 
 from memeforge.errors import MemeforgeError
@@ -27,8 +30,8 @@ class Classes:
         return "multi-label" if self.multi_label else "multi-class" if len(self.names) > 2 else "binary"
 
     def spelling_of(self, name: str) -> str:
-        """`Hateful` and `hateful` are one class, spelled as it was first seen."""
-        return next((known for known in self.names if known.casefold() == name.casefold()), name)
+        """`Not hateful` and `not_hateful` are one class, spelled as it was first seen."""
+        return next((known for known in self.names if _essence(known) == _essence(name)), name)
 
     def unknown(self, names: Iterable[str]) -> list[str]:
         return [name for name in names if self.spelling_of(name) not in self.names]
@@ -67,9 +70,15 @@ class Classes:
         return None if numbers is None else self.names[numbers]
 
 
+@cache
+def _essence(name: str) -> str:
+    return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFKC", name).casefold()).removesuffix(".")
+
+
 def in_usual_order(names: Iterable[str]) -> list[str]:
-    """Alphabetical, but with the positive class of two last, so that it is number 1."""
-    ordered = sorted(set(names), key=lambda name: (name.casefold(), name))
+    """Each class in its commonest spelling, alphabetically, but with the positive one of two last."""
+    spellings = {_essence(name): name for name, _ in reversed(Counter(names).most_common())}
+    ordered = [spellings[essence] for essence in sorted(spellings)]
     positive = _evident(tuple(ordered))
     return sorted(ordered, key=lambda name: name == positive)
 

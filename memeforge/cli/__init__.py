@@ -61,7 +61,8 @@ def main() -> None:
     except OSError as error:
         if error.errno is None:  # a library's own, and so a bug
             raise
-        sys.exit(f"error: {error.filename or 'a file'}: {error.strerror}. Put that right and run the command again.")
+        where = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"error: {where}{error.strerror}. Put that right and run the command again.")
     except sqlite3.DatabaseError as error:
         if not getattr(error, "sqlite_errorname", "").startswith(_NOT_BUGS):
             raise

@@ -1,6 +1,8 @@
 """demo."""
 
 import shlex
+import shutil
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -40,6 +42,7 @@ def demo(
     output.table(["caption", "prediction"], [(found.text, describe(found)) for found in result.predictions])
     output.say(
         "Look around:",
+        *_activation(),
         f"  cd {shlex.quote(str(result.folder))}",
         "  memeforge dedupe found",
         "  memeforge predict runs/demo new",
@@ -50,3 +53,9 @@ def demo(
         "  memeforge build --out v1",
         "  memeforge finetune visualbert",
     )
+
+
+def _activation() -> list[str]:
+    """After `make demo`, the command is not on the PATH yet."""
+    script = Path(sys.prefix, "bin/activate")
+    return [f"  source {shlex.quote(str(script))}"] if script.exists() and not shutil.which("memeforge") else []

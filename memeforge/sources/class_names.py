@@ -17,7 +17,8 @@ def import_labels(
     db: Database, source: Source, rows: Sequence[Row], positive: str | None
 ) -> tuple[Classes, list[Label | None]]:
     """The classes once these rows have joined, and each row's label in their spelling."""
-    values = {value for row in rows for value in _values(row.label)}
+    mentions = [value for row in rows for value in _values(row.label)]
+    values = set(mentions)
     multi_label = any(isinstance(row.label, tuple) for row in rows)
     numbered = source.numbered_classes or _plain_numbers(values, source)
     for row in rows:
@@ -26,7 +27,7 @@ def import_labels(
                 f"{row.where}: the label {row.label} has no name among {', '.join(numbered)}. "
                 "Name every class, from number 0 up, with --classes."
             )
-    brought = [*numbered, *in_usual_order(value for value in values if isinstance(value, str))]
+    brought = [*numbered, *in_usual_order(value for value in mentions if isinstance(value, str))]
     others = db.given_class_names(source.name) | db.query_class_names() | _staying(db, source, rows)
 
     classes = db.classes()

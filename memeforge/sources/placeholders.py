@@ -6,13 +6,15 @@ from collections.abc import Iterable
 from urllib.parse import urlsplit
 
 _KNOWN_MD5 = {"d835884373f4d6c8f24742ceabe74946"}  # Imgur's
+_LARGEST_KNOWN = 10_000  # bytes
 _KNOWN_NAMES = ("removed", "photo_unavailable")
 _SHARED_BY = 5
 
 
 def is_known_placeholder(data: bytes, url: str, final_url: str, size: tuple[int, int]) -> bool:
     redirected_to_one = final_url != url and _file_name(final_url).partition(".")[0] in _KNOWN_NAMES
-    return redirected_to_one or size == (1, 1) or hashlib.md5(data, usedforsecurity=False).hexdigest() in _KNOWN_MD5
+    known = len(data) < _LARGEST_KNOWN and hashlib.md5(data, usedforsecurity=False).hexdigest() in _KNOWN_MD5
+    return known or redirected_to_one or size == (1, 1)
 
 
 def is_shared_placeholder(urls: Iterable[str]) -> bool:

@@ -214,3 +214,15 @@ def test_adding_again_repairs_the_store():
     memeforge.add(manifest)
 
     assert memeforge.build("v1").already_built
+
+
+@pytest.mark.parametrize(("first", "rights"), [(1, "unknown"), (1234, "no")])
+def test_hateful_memes_pictures_alone_are_known_by_their_names(first, rights):
+    names = [f"{number:05}" for number in range(first, first + 90)]
+    Path("img").mkdir()
+    for number, name in enumerate(name for name in names if first == 1 or len(set(name)) == 5):
+        blobs(number, (8, 8)).save(f"img/{name}.png")
+
+    memeforge.add("img")
+
+    assert {meme.redistributable for meme in stored().values()} == {rights}

@@ -208,3 +208,17 @@ def test_an_earlier_version_keeps_its_splits_labels_guesses_and_rights(site):
         return {row["sha256"]: [row[name] for name in columns] for row in rows_of(version) if not row["parent_id"]}
 
     assert (originals("v2"), after.classes) == (originals("v1"), before.classes)
+
+
+def test_a_class_typed_several_ways_is_one_class_in_its_commonest_spelling():
+    spellings = ("Hateful.", "hateful", "hateful", "not hateful", "not_hateful", "not_hateful", "NOT-HATEFUL")
+
+    assert memeforge.add(write_manifest("m.jsonl", labelled(range(7), spellings))).classes == ("not_hateful", "hateful")
+
+
+def test_numbers_as_a_spreadsheet_writes_them(table):
+    Path("d/m.csv").write_text("id,image,text,label\n7.0,pics/a.png,2.0,1.00E+00\n")
+
+    memeforge.add("d")
+
+    assert captions_and_labels() == {"7": ("2.0", "1")}

@@ -33,9 +33,9 @@ def test_imgflip_recording_gives_one_picture_for_each_entry():
 
 @needs_shared
 def test_searxng_recording_gives_its_pictures_without_the_icons():
-    hits = searxng.parse((SHARED / "search_responses/searxng/images_2026-08.json").read_bytes())
+    hits, failures = searxng.parse((SHARED / "search_responses/searxng/images_2026-08.json").read_bytes())
 
-    assert len(hits) == 67
+    assert (len(hits), len(failures)) == (67, 11)
     assert all(hit.url.startswith("http") for hit in hits)
     assert sum(hit.page_url is None for hit in hits) == 12
 

@@ -195,3 +195,12 @@ def test_a_key_appears_in_no_output_workspace_or_version(site, variable, route):
     assert [search["outcome"] for search in json_lines(result)] == ["ok", "unreachable", "blocked"]
     assert key not in result.stdout + result.stderr
     assert not any(key.encode() in data for data in contents(".").values())
+
+
+def test_an_engine_that_always_fails_does_not_turn_the_end_of_results_into_a_block(site):
+    results = [{"img_src": url} for url in site.host(jpegs([1]))]
+    site.routes["/search"] = lambda request: request.reply(
+        {"results": results * (request.query["pageno"] == "1"), "unresponsive_engines": [["google images", "CAPTCHA"]]}
+    )
+
+    assert [scrape("cats").searches[0].outcome for _ in range(2)] == ["ok", "ok"]

@@ -164,3 +164,12 @@ def test_copies_are_found_across_blocks():
     originals = find_originals(np.tile(distinct, (2, 1)), 0, 5, 0, same=lambda a, b: a % 700 == b % 700)
 
     assert originals == {row + 700: row for row in range(700)}
+
+
+def test_a_copy_of_a_meme_that_may_not_be_redistributed_may_not_be_either():
+    memeforge.add(write_manifest("open.jsonl", [{"picture": blobs(1, (200, 200)), "text": "same"}]))
+    memeforge.add(write_manifest("closed.jsonl", [{"picture": 1, "text": "same"}]), redistributable="no")
+
+    memeforge.build("v1")
+
+    assert [(row["source"], row["redistributable"]) for row in rows_of("v1")] == [("open", "no")] * 2

@@ -23,9 +23,11 @@ def is_blank(value: Any) -> bool:
 def text(role: str, value: Any) -> str | None:
     if isinstance(value, list | dict):
         raise ValueError(f"its {role} must be text, but is a {'list' if isinstance(value, list) else 'mapping'}.")
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)  # a spreadsheet turns the id 7 into 7.0
-    return None if is_blank(value) else str(value).strip()
+    if is_blank(value):
+        return None
+    written = str(value).strip()
+    # A spreadsheet turns the id 7 into 7.0.
+    return re.sub(r"^(\d+)\.0$", r"\1", written) if role == "id" or isinstance(value, float) else written
 
 
 def label(value: Any, column: str) -> RawLabel:
@@ -58,7 +60,7 @@ def _class(value: Any) -> int | str | None:
     name = text("label", value)
     if name is None or name.lower() in _NO_LABEL:
         return None
-    if not re.fullmatch(r"[-+]?\d+([.,]\d*)?", name):
+    if not re.fullmatch(r"[-+]?\d+([.,]\d*)?([eE][-+]\d\d?)?", name):
         return _TRUTH.get(name.lower(), name)
     number = float(name.replace(",", "."))
     if number < -1 or not number.is_integer():

@@ -42,7 +42,10 @@ def spreadsheet(path: Path, options: ReadOptions) -> Records:
 
     try:
         book = CalamineWorkbook.from_path(path)
-        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False) for name in book.sheet_names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in book.sheet_names
+        }
     except CalamineError as error:
         raise MemeforgeError(f"{path} cannot be read as a spreadsheet ({error}). Save it again as .xlsx.") from error
     grids = {name: list(enumerate(rows, 1)) for name, rows in sheets.items()}

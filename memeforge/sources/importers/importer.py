@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 
 from memeforge.classes import HATEFUL_PAIR, Classes
 from memeforge.errors import MemeforgeError, Rejected
@@ -53,7 +54,7 @@ def describe_source(
         origin,
         numbered_classes=listing.class_names,
     )
-    if re.search(r"hateful.?memes", listing.name, re.IGNORECASE):  # some repacked copy of it
+    if _is_repacked_hateful_memes(listing):
         source = replace(source, redistributable="no")
     if listing.kind == "hateful-memes":
         source = replace(source, license=_HATEFUL_MEMES_LICENCE, redistributable="no", numbered_classes=HATEFUL_PAIR)
@@ -72,6 +73,13 @@ def describe_source(
         license=license or source.license,
         redistributable=redistributable or source.redistributable,
     )
+
+
+def _is_repacked_hateful_memes(listing: Listing) -> bool:
+    """By its name, or by its pictures' names: five digits, all different."""
+    stems = [PurePath(row.name).stem for row in listing.rows]
+    numbered = sum(stem.isdigit() and len(stem) == len(set(stem)) == 5 for stem in stems)
+    return bool(re.search(r"hateful.?memes", listing.name, re.IGNORECASE)) or numbered >= max(10, 0.9 * len(stems))
 
 
 def _earlier_name(listing: Listing, db: Database) -> str | None:

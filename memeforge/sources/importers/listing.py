@@ -1,6 +1,7 @@
 """What a path says it holds, before any picture is opened."""
 
 import re
+import unicodedata
 import uuid
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -65,7 +66,7 @@ class Listing:
 
 def split_name(given: str) -> str:
     """A split's name in a form that `datasets` accepts."""
-    name = "_".join(re.findall(r"[a-z0-9]+", given.lower()))
+    name = "_".join(re.findall(r"[a-z0-9]+", unicodedata.normalize("NFKD", given).lower()))
     if name in ("", "all"):
         raise MemeforgeError(f"{given!r} cannot name a split. Use a name such as train, validation or test.")
     return SPLIT_WORDS.get(name, name)

@@ -33,7 +33,8 @@ def store_pictures(workspace: Workspace, intake: Intake, source: str, rows: Sequ
             return _bare(rejection)
         return downloads[row.url] if row.url else Rejected("missing_picture", "the row names no picture")
 
-    return list(track(ordered_map(store, rows), "Storing pictures", len(rows)))
+    on_disk = any(row.path for row in rows)
+    return list(track(ordered_map(store, rows) if on_disk else map(store, rows), "Storing pictures", len(rows)))
 
 
 def _download(workspace: Workspace, intake: Intake, source: str, urls: Iterable[str]) -> dict[str, Result]:

@@ -25,21 +25,26 @@ class Searxng(Provider):
             raise MemeforgeError(f"Set {URL_VARIABLE} to your SearXNG server, such as http://localhost:8888.")
 
     def pages(self, query: str) -> Iterator[list[Hit]]:
+        failing: dict[str, str] = {}
         for number in count(1):
             params = {"q": query, "format": "json", "pageno": number, "safesearch": 0, "engines": _ENGINES}
-            yield parse(self.request("/search", params=params).content)
+            hits, failures = parse(self.request("/search", params=params).content)
+            # An engine that was failing all along does not explain why the others' results have ended.
+            if not hits and failures.keys() - failing.keys():
+                raise SearchFailed("blocked", ", ".join(f"{engine}: {why}" for engine, why in failures.items()))
+            failing = failures
+            yield hits
 
 
 @expecting("SearXNG's JSON")
-def parse(body: bytes) -> list[Hit]:
+def parse(body: bytes) -> tuple[list[Hit], dict[str, str]]:
+    """The pictures, and the engines that failed, with their reasons."""
     reply = json.loads(body)
     results = [result for result in reply["results"] if result.get("engine") not in _ICON_ENGINES]
     hits = [Hit(_absolute(result["img_src"]), result.get("url") or None) for result in results if result.get("img_src")]
-    if not hits and (failures := reply.get("unresponsive_engines")):
-        raise SearchFailed("blocked", ", ".join(f"{engine}: {why}" for engine, why in failures))
     if results and not hits:
         raise SearchFailed("layout not recognised", f"no picture results; enable one of: {_ENGINES}")
-    return hits
+    return hits, dict(reply.get("unresponsive_engines") or ())
 
 
 def _absolute(url: str) -> str:

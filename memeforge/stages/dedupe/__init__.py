@@ -70,7 +70,7 @@ def _drop(copy: Meme, original: Meme, evidence: dict[str, Any]) -> Drop:
 
 
 def _absorbing(meme: Meme, copies: list[Meme]) -> Meme:
-    """The kept meme takes its group's queries and its most common label."""
+    """The kept meme takes its group's queries, its most common label and any ban on redistribution."""
     if not copies or meme.protected:
         return meme
     group = [meme, *copies]
@@ -80,6 +80,7 @@ def _absorbing(meme: Meme, copies: list[Meme]) -> Meme:
         meme,
         label=label,
         label_source=None if not labels else "conflict" if label is None else "dataset",
+        redistributable="no" if any(member.redistributable == "no" for member in group) else meme.redistributable,
         queries=tuple(sorted({query for member in group for query in member.queries})),
         query_labels=tuple(sorted(name for member in group for name in member.query_labels)),
     )

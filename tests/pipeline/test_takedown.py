@@ -7,6 +7,7 @@ from PIL import ImageOps
 import memeforge
 from memeforge import MemeforgeError
 from memeforge.demo.drawing import draw_meme
+from memeforge.meme import derive_id
 from memeforge.workspace import Workspace
 from tests.support.data import cli, contents, dropped_of, encoded, jpegs, labelled, rows_of, stored, write_manifest
 from tests.support.hub import Hub
@@ -106,3 +107,14 @@ def test_clean_frees_the_cache_and_loses_no_meme(collected):
 def test_deleting_waits_for_other_commands(collected):
     with Workspace.open(), pytest.raises(MemeforgeError, match="Another memeforge command"):
         memeforge.clean()
+
+
+def test_another_splits_meme_of_the_same_id_survives_a_removal():
+    write_manifest("d/test.jsonl", [{"id": 1, "picture": 1, "text": "goes"}])
+    write_manifest("d/train.jsonl", [{"id": 1, "picture": 2, "text": "stays"}])
+    memeforge.add("d")
+    memeforge.remove(derive_id("d", "1"))
+
+    result = memeforge.add("d")
+
+    assert (result.removed_earlier, result.unchanged, stored()["1"].text) == (1, 1, "stays")

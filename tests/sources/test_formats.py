@@ -222,3 +222,33 @@ def test_numbers_as_a_spreadsheet_writes_them(table):
     memeforge.add("d")
 
     assert captions_and_labels() == {"7": ("2.0", "1")}
+
+
+def test_a_folder_added_again_after_a_build_inside_it_is_unchanged():
+    blobs(1).save("a.png")
+    Path("elsewhere/.real").mkdir(parents=True)
+    blobs(2).save("elsewhere/.real/b.png")
+    Path("linked").symlink_to("elsewhere/.real")
+    Path("elsewhere/.real/loop").symlink_to(Path.cwd())
+    memeforge.add(".")
+    memeforge.build("v1")
+
+    assert (memeforge.add(".").unchanged, sorted(stored())) == (2, ["a.png", "linked/b.png"])
+
+
+def test_manifests_in_a_folder_of_their_own_find_their_pictures(table):
+    Path("d/annotations").mkdir()
+    table[:2].to_csv("d/annotations/train.csv", index=False)
+
+    result = memeforge.add("d")
+
+    assert (result.new, result.unusable) == (2, {})
+    assert result.notes == ("Pictures that no manifest lists, and that were left out: 1.",)
+
+
+def test_a_stray_table_stops_an_import_but_not_a_lone_stage(table):
+    Path("d/costs.csv").write_text("item,price\ntea,2\n")
+
+    with pytest.raises(MemeforgeError, match="move it away"):
+        memeforge.add("d")
+    assert len(memeforge.ocr("d")) == 3

@@ -2,15 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from memeforge.errors import MemeforgeError
 from memeforge.meme import VALIDATION
-from memeforge.sources.importers import cells, tables
+from memeforge.sources.importers import tables
 from memeforge.sources.importers.archive import unzip
 from memeforge.sources.importers.columns import NotAManifest
+from memeforge.sources.importers.folders import files_in, is_made_by_memeforge, is_picture, picture_rows, printable
 from memeforge.sources.importers.listing import (
     HATEFUL_MEMES_SPLITS,
     SPLIT_WORDS,
@@ -23,10 +23,6 @@ from memeforge.sources.importers.listing import (
 from memeforge.sources.importers.manifest import ManifestFile, read_manifest
 from memeforge.sources.importers.remote import HATEFUL_MEMES, download_dataset, hub_address
 
-_PICTURE_SUFFIXES = {
-    *(".jpg", ".jpeg", ".jfif", ".mpo", ".png", ".webp", ".gif", ".bmp"),
-    *(".tif", ".tiff", ".avif", ".heic", ".heif"),
-}
 _GENERIC_STEMS = {"manifest", "metadata", "labels", "annotations", "data"}
 _HATEFUL_MEMES_PICTURE = re.compile(r"img/\d{5}\.png")
 
@@ -53,10 +49,10 @@ def discover(given: str | Path, options: ReadOptions) -> Listing:
         generic = split_of_file(path) or path.stem.lower() in _GENERIC_STEMS
         name = path.resolve().parent.name if generic else path.stem
         return _of_manifests(name, path.parent, [read_manifest(path, path.parent, options)], path, options)
-    if path.suffix and path.suffix.lower() not in _PICTURE_SUFFIXES:
+    if path.suffix and not is_picture(path):
         raise MemeforgeError(f"{path} is not a picture, nor one of: {', '.join(sorted({*tables.SUFFIXES, '.zip'}))}.")
     home = path.resolve().parent
-    return Listing(home.name, "folder", str(home), [Row(path, _printable(path.name))])
+    return Listing(home.name, "folder", str(home), [Row(path, printable(path.name))])
 
 
 def _foreign(folder: Path, name: str, origin: str, options: ReadOptions) -> Listing:
@@ -65,28 +61,24 @@ def _foreign(folder: Path, name: str, origin: str, options: ReadOptions) -> List
 
 
 def _folder(folder: Path, options: ReadOptions) -> Listing:
-    files = list(_files_under(folder))
+    files = files_in(folder)
     if not files:
         raise MemeforgeError(f"{folder} is empty.")
     root = Path(os.path.commonpath(file.parent for file in files))  # an archive often unpacks into one more folder
-    if (root / "manifest.json").is_file() and b'"memeforge"' in (root / "manifest.json").read_bytes():
+    if is_made_by_memeforge(root / "manifest.json"):
         from memeforge.sources.importers.earlier_version import list_version
 
         return list_version(root, options)
-    name = folder.resolve().name
+    name, pictures = folder.resolve().name, list(filter(is_picture, files))
     if not options.class_folders and (found := _manifests_among(files, root, options)):
-        return _of_manifests(name, *found, folder, options)
-    # A file without an ending is judged by its content, unless it is a notice such as LICENSE.
-    pictures = [f for f in files if f.suffix.lower() in _PICTURE_SUFFIXES or not (f.suffix or f.name.isupper())]
+        listing = _of_manifests(name, *found, folder, options)
+        listed = {os.path.normpath(row.path) for row in listing.rows if row.path}
+        unlisted = sum(os.path.normpath(picture) not in listed for picture in pictures)
+        note = f"Pictures that no manifest lists, and that were left out: {unlisted:,}."
+        return replace(listing, notes=(*listing.notes, note)) if unlisted else listing
     if not pictures:
         raise MemeforgeError(f"{folder} holds no pictures and no manifest.")
-    return Listing(name, "folder", str(folder.resolve()), _picture_rows(pictures, folder, options))
-
-
-def _files_under(folder: Path) -> Iterator[Path]:
-    for parent, folders, files in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "__MACOSX")
-        yield from (Path(parent, name) for name in sorted(files) if not name.startswith((".", "~$")))
+    return Listing(name, "folder", str(folder.resolve()), picture_rows(pictures, folder, options))
 
 
 def _manifests_among(files: list[Path], root: Path, options: ReadOptions) -> tuple[Path, list[ManifestFile]] | None:
@@ -108,30 +100,9 @@ def _manifests_among(files: list[Path], root: Path, options: ReadOptions) -> tup
                 found.setdefault(home, []).append(manifest)
     if len(found) > 1:
         raise MemeforgeError(f"{root} holds several datasets: {', '.join(map(str, found))}. Give one at a time.")
-    if refusals and not found:  # going on without it would lose its labels unnoticed
+    if refusals and not found and options.scratch:  # an import without it would lose its labels unnoticed
         raise MemeforgeError(f"{refusals[0]} If it is no manifest, move it away from the pictures.")
     return next(iter(found.items()), None)
-
-
-def _picture_rows(pictures: list[Path], folder: Path, options: ReadOptions) -> list[Row]:
-    """Folders give splits only where several are named for one, and classes only on request."""
-    inner = [picture.relative_to(folder) for picture in pictures]
-    splits = [
-        next((SPLIT_WORDS[p.lower()] for p in path.parent.parts if p.lower() in SPLIT_WORDS), None) for path in inner
-    ]
-    divided = len(set(splits) - {None}) > 1
-    rows = []
-    for picture, path, split in zip(pictures, inner, splits, strict=True):
-        parent = _printable(path.parent.name)
-        label = cells.label(parent, "label") if options.class_folders and parent.lower() not in SPLIT_WORDS else None
-        rows.append(Row(picture, _printable(path.as_posix()), split=split if divided else None, label=label))
-    if options.class_folders and all(row.label is None for row in rows):
-        raise MemeforgeError(f"--class-folders needs a sub-folder for each class, and {folder} has none.")
-    return rows
-
-
-def _printable(name: str) -> str:
-    return name.encode(errors="replace").decode()  # a file's name need not be valid Unicode
 
 
 def _of_manifests(name: str, home: Path, manifests: list[ManifestFile], given: Path, options: ReadOptions) -> Listing:

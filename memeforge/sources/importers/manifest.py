@@ -8,6 +8,7 @@ from typing import Any
 from memeforge.errors import MemeforgeError
 from memeforge.sources.importers import cells, tables
 from memeforge.sources.importers.columns import assign_roles, plain_name
+from memeforge.sources.importers.folders import is_picture
 from memeforge.sources.importers.listing import SPLIT_WORDS, ReadOptions, Row, split_name, split_of_file
 
 _PICTURE_FOLDERS = ("", "images", "img", "imgs")
@@ -47,7 +48,9 @@ def _by_plain_name(record: dict[str, Any], path: Path) -> dict[str, Any]:
 
 class _RowReader:
     def __init__(self, path: Path, root: Path, roles: dict[str, str], options: ReadOptions) -> None:
-        self.roles, self._folder, self._confined_to = roles, path.parent, options.confined_to
+        self.roles, self._confined_to = roles, options.confined_to
+        among_pictures = any(other.is_dir() or is_picture(other) for other in path.parent.glob("[!.]*"))
+        self._bases = (path.parent,) if among_pictures else (path.parent, path.parent / "..")
         self._name = path.relative_to(root).as_posix()
         self._split = split_of_file(path) or SPLIT_WORDS.get(Path(self._name).parent.name.lower())
 
@@ -79,7 +82,9 @@ class _RowReader:
         """A path from the machine that wrote the manifest is tried by its last parts."""
         parts = Path(listed).parts
         tails = ["/".join(parts[start:]) for start in range(1, len(parts))] if PureWindowsPath(listed).anchor else []
-        places = [self._folder / inner / tail for tail in (listed, *tails) for inner in _PICTURE_FOLDERS]
+        places = [
+            base / inner / tail for tail in (listed, *tails) for base in self._bases for inner in _PICTURE_FOLDERS
+        ]
         if self._confined_to:
             # Not resolved: the Hub's cache is made of links.
             inside = os.path.normpath(self._confined_to)

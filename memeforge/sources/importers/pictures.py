@@ -10,9 +10,11 @@ from memeforge.meme import derive_id
 from memeforge.parallel import batches, ordered_map
 from memeforge.progress import track
 from memeforge.sources.importers.listing import Row
+from memeforge.sources.importers.reconcile import qualified_id
 from memeforge.sources.intake import DOWNLOAD_THREADS, Intake
 from memeforge.sources.placeholders import is_shared_placeholder
 from memeforge.workspace import Workspace
+from memeforge.workspace.records import Entry
 from memeforge.workspace.removals import url_key
 from memeforge.workspace.store import StoredPicture
 
@@ -22,11 +24,16 @@ _DOWNLOADED = "download/1"  # a cache of what each URL gave, so that an interrup
 
 
 def store_pictures(workspace: Workspace, intake: Intake, source: str, rows: Sequence[Row]) -> list[Result]:
-    downloads = _download(workspace, intake, source, {row.url: None for row in rows if row.url and not row.path})
+    before = workspace.db.entries(source)
+    downloads = _download(
+        workspace, intake, before.values(), {row.url: None for row in rows if row.url and not row.path}
+    )
 
     def store(row: Row) -> Result:
+        key = row.source_id or row.name
         try:
-            intake.require_not_removed(derive_id(source, row.source_id or row.name))
+            if qualified_id(source, row, key) not in before:
+                intake.require_not_removed(derive_id(source, key))
             if row.path:
                 return intake.from_file(row.path)
         except Rejected as rejection:
@@ -37,8 +44,8 @@ def store_pictures(workspace: Workspace, intake: Intake, source: str, rows: Sequ
     return list(track(ordered_map(store, rows) if on_disk else map(store, rows), "Storing pictures", len(rows)))
 
 
-def _download(workspace: Workspace, intake: Intake, source: str, urls: Iterable[str]) -> dict[str, Result]:
-    results: dict[str, Result] = {**_already_stored(workspace, source, urls)}
+def _download(workspace: Workspace, intake: Intake, before: Iterable[Entry], urls: Iterable[str]) -> dict[str, Result]:
+    results: dict[str, Result] = {**_already_stored(workspace, before, urls)}
     lacking = _spread_over_hosts([url for url in urls if url not in results])
 
     def fetch(url: str) -> tuple[str, Result]:
@@ -61,9 +68,9 @@ def _download(workspace: Workspace, intake: Intake, source: str, urls: Iterable[
     return results
 
 
-def _already_stored(workspace: Workspace, source: str, urls: Iterable[str]) -> dict[str, StoredPicture]:
+def _already_stored(workspace: Workspace, before: Iterable[Entry], urls: Iterable[str]) -> dict[str, StoredPicture]:
     """A URL may serve other bytes later, so what it gave first stands."""
-    known = {entry.url: entry.picture for entry in workspace.db.entries(source).values() if entry.picture}
+    known = {entry.url: entry.picture for entry in before if entry.picture}
     cached, found = workspace.cache.measured(_DOWNLOADED), {}
     for url in urls:
         picture = known.get(url)

@@ -47,8 +47,7 @@ def reconcile(
             occurrences[key] += 1
             key += f"#{occurrences[key]}" if occurrences[key] > 1 else ""
         entry = _entry(derive_id(source, key), source, row, label, picture, before)
-        # Some datasets count ids from 1 in each split, so a taken id is qualified.
-        qualified = derive_id(source, row.split or PurePath(row.manifest).stem, key)
+        qualified = qualified_id(source, row, key)
         twin = after.get(entry.id)
         if row.manifest and (qualified in before or (twin and _content(twin) != _content(entry))):
             entry = _entry(qualified, source, row, label, picture, before)
@@ -56,6 +55,11 @@ def reconcile(
         after[entry.id] = _listed_again(twin, row) if twin and row.manifest else entry
         listed.append(entry.id)
     return after, listed
+
+
+def qualified_id(source: str, row: Row, key: str) -> str:
+    """For a row whose plain id is taken: some datasets count ids from 1 in each split."""
+    return derive_id(source, row.split or PurePath(row.manifest).stem, key)
 
 
 def _listed_again(entry: Entry, row: Row) -> Entry:

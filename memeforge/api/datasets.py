@@ -66,6 +66,6 @@ def _refuse_removed_memes(version: "Version", workspace: PathLike | None) -> Non
                 held = list(rows_holding(version, opened.db.removals.keys()))
             if held:
                 raise MemeforgeError(
-                    f"{version.name} holds {len(held):,} rows of removed memes, such as {held[0]['id']}. "
+                    f"{version.name} holds removed memes, such as {held[0]['id']} (rows: {len(held):,}). "
                     "Build a new version, and publish that."
                 )

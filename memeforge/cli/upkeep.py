@@ -62,7 +62,7 @@ def remove(
     out.say(f"Memes in all: {len(rows):,}, of which copies: {copies:,}.")
     out.say(
         *(
-            f"{name} holds {n:,} rows of them, and cannot be published without a new build."
+            f"{name} holds them (rows: {n:,}), and cannot be published once they are removed."
             for name, n in result.versions.items()
         )
     )

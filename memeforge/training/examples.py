@@ -12,7 +12,7 @@ from memeforge.meme import TRAIN, Meme, names_in
 LABEL_ADVICE = """Any of these gives labels; run `memeforge build` again afterwards:
   memeforge add hateful-memes
   memeforge add PATH_OF_A_LABELLED_MANIFEST
-  memeforge scrape --query "sarcasm memes" --label hateful
+  memeforge scrape --query "KEYWORDS" --label hateful
   memeforge scrape --query "wholesome memes" --label not_hateful"""
 
 

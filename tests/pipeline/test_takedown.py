@@ -78,7 +78,7 @@ def test_publish_refuses_a_version_that_holds_a_removed_meme(collected):
     with Hub() as hub:
         env = hub.environment(Path.cwd() / "home")
         refused = cli("publish", "v1", "--repo", "lab/memes", "--workspace", "elsewhere", env=env)
-        assert ("2 rows of removed memes" in refused.stderr, hub.log) == (True, [])
+        assert ("(rows: 2)" in refused.stderr, hub.log) == (True, [])
         assert cli("publish", "v2", "--repo", "lab/memes", env=env).returncode == 0
 
 

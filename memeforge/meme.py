@@ -74,6 +74,10 @@ class Assignment:
     kept: bool  # false for a duplicate, which took the side of the copy that was kept
 
 
+def meme_of(result: Meme | Drop) -> Meme:
+    return result.meme if isinstance(result, Drop) else result
+
+
 def derive_id(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
 

@@ -13,9 +13,9 @@ from memeforge.errors import MemeforgeError
 from memeforge.files import listed_lines
 from memeforge.meme import Rights
 from memeforge.parallel import cores
-from memeforge.sources.importers.discover import discover
+from memeforge.sources.importers.discover import discover, require_findable
 from memeforge.sources.importers.listing import ReadOptions, split_name
-from memeforge.sources.importers.remote import HATEFUL_MEMES_TERMS, hub_address, needs_acceptance
+from memeforge.sources.importers.remote import HATEFUL_MEMES_TERMS, needs_acceptance
 from memeforge.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -55,10 +55,7 @@ def add(
         raise MemeforgeError(f"--redistributable is {redistributable}, but must be yes, no or unknown.")
     if needs_acceptance(str(path)) and not accept_license:
         raise MemeforgeError(f"{HATEFUL_MEMES_TERMS} To accept, pass --accept-license.")
-    if not hub_address(str(path)) and not Path(path).expanduser().exists():  # before a workspace is made for it
-        raise MemeforgeError(
-            f"{path} does not exist. Give a folder, zip, manifest, URL list or hf://datasets/OWNER/NAME."
-        )
+    require_findable(path)  # before a workspace is made for it
     columns = {"image": image_column, "text": text_column, "label": label_column, "id": id_column}
     chosen = {role: column for role, column in columns.items() if column}
     with (

@@ -11,7 +11,7 @@ from memeforge.errors import MemeforgeError, Rejected
 from memeforge.files import draft_of, require_free
 from memeforge.measure.ocr import TextLines
 from memeforge.measure.ocr.lines import Line, in_reading_order
-from memeforge.meme import TRAIN, Assignment, Drop, Meme, Outcome
+from memeforge.meme import TRAIN, Assignment, Drop, Meme, Outcome, meme_of
 from memeforge.parallel import ordered_map
 from memeforge.pipeline.runner import Runner
 from memeforge.pipeline.selection import select, with_captions
@@ -75,7 +75,7 @@ class AugmentResult:
 
 def _in_input_order(outcome: Outcome, job: Job) -> list[Meme | Drop]:
     results: list[Meme | Drop] = [*outcome.kept, *outcome.dropped, *job.inputs.dropped]
-    return sorted(results, key=lambda item: (item.meme if isinstance(item, Drop) else item).id)
+    return sorted(results, key=lambda item: meme_of(item).id)
 
 
 def read(job: Job) -> list[Reading]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memeforge.errors import MemeforgeError
-from memeforge.meme import Drop, Meme, Outcome
+from memeforge.meme import Drop, Meme, Outcome, meme_of
 from memeforge.pipeline.settings import Pipeline
 from memeforge.stages.merge import merge
 from memeforge.workspace import Workspace
@@ -27,7 +27,7 @@ def choose_sources(workspace: Workspace, only: Sequence[str] = (), without: Sequ
 
 def merged(inputs: Sequence[Meme | Drop], sources: Sequence[str], pipeline: Pipeline) -> Outcome:
     """Mark what is held out. Memes without a picture take part, so that each is counted against its split."""
-    memes = merge([item.meme if isinstance(item, Drop) else item for item in inputs], sources, pipeline.merge)
+    memes = merge([meme_of(item) for item in inputs], sources, pipeline.merge)
     return Outcome.of(
         replace(item, meme=meme) if isinstance(item, Drop) else meme for item, meme in zip(inputs, memes, strict=True)
     )

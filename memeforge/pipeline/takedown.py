@@ -8,7 +8,7 @@ from memeforge.dataset.manifest import MANIFEST
 from memeforge.dataset.reader import Version
 from memeforge.errors import MemeforgeError
 from memeforge.measure.fingerprint import Fingerprints
-from memeforge.meme import TEST, Assignment, Drop, Meme
+from memeforge.meme import TEST, Assignment, Drop, Meme, meme_of
 from memeforge.pipeline.runner import Runner
 from memeforge.pipeline.selection import with_captions
 from memeforge.pipeline.settings import Pipeline
@@ -45,7 +45,7 @@ def remove(
     if not dry_run:
         workspace.require_alone()
     inputs = list(db.memes())
-    memes = {meme.id: meme for meme in (item.meme if isinstance(item, Drop) else item for item in inputs)}
+    memes = {meme.id: meme for meme in map(meme_of, inputs)}
     versions = [Version.open(folder) for folder in db.outputs("version") if (folder / MANIFEST).is_file()]
     asked = _named(names, memes.values(), versions) | _collected(workspace, memes.values(), queries, sources)
 

@@ -27,14 +27,18 @@ _GENERIC_STEMS = {"manifest", "metadata", "labels", "annotations", "data"}
 _HATEFUL_MEMES_PICTURE = re.compile(r"img/\d{5}\.png")
 
 
+def require_findable(given: str | Path) -> None:
+    if not hub_address(str(given)) and not Path(given).expanduser().exists():
+        raise MemeforgeError(f"{given} does not exist. Give a folder, zip, manifest, URL list or picture.")
+
+
 def discover(given: str | Path, options: ReadOptions) -> Listing:
+    require_findable(given)
     if address := hub_address(str(given)):
         scratch_for(address, options)
         name = address.partition("@")[0].rpartition("/")[2]
         return _foreign(download_dataset(address), name, address.partition("@")[0], options)
     path = Path(given).expanduser()
-    if not path.exists():
-        raise MemeforgeError(f"{given} does not exist. Give a folder, zip, manifest, URL list or picture.")
     if path.is_dir():
         return _folder(path, options)
     if path.suffix.lower() == ".zip":

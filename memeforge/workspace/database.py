@@ -148,7 +148,7 @@ class Database:
             queries=tuple(sorted(query_labels)),
             query_labels=tuple(sorted(label for label in query_labels.values() if label)),
             license=entry.license or source.license,
-            redistributable=entry.redistributable or source.redistributable,
+            redistributable="no" if source.redistributable == "no" else entry.redistributable or source.redistributable,
             meta=entry.meta,
         )
 

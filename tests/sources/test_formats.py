@@ -252,3 +252,21 @@ def test_a_stray_table_stops_an_import_but_not_a_lone_stage(table):
     with pytest.raises(MemeforgeError, match="move it away"):
         memeforge.add("d")
     assert len(memeforge.ocr("d")) == 3
+
+
+@pytest.mark.parametrize(("rows", "source"), [("yes", "no"), ("no", "yes")])
+def test_a_ban_on_redistribution_holds_whether_a_versions_rows_or_its_new_source_state_it(rows, source):
+    memeforge.add(write_manifest("m.jsonl", labelled(range(2))), redistributable=rows)
+    memeforge.build("v1", overrides={"augment.copies": 0})
+
+    memeforge.add("v1", redistributable=source, workspace="new")
+
+    assert {meme.redistributable for meme in stored("new").values()} == {"no"}
+
+
+def test_a_folder_that_cannot_name_a_class_is_explained():
+    Path("d/0.5").mkdir(parents=True)
+    blobs(1).save("d/0.5/a.png")
+
+    with pytest.raises(MemeforgeError, match=r"folder 0\.5 cannot name a class"):
+        memeforge.add("d", class_folders=True)

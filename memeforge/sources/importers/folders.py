@@ -6,7 +6,7 @@ from pathlib import Path
 
 from memeforge.errors import MemeforgeError
 from memeforge.sources.importers import cells
-from memeforge.sources.importers.listing import SPLIT_WORDS, ReadOptions, Row
+from memeforge.sources.importers.listing import SPLIT_WORDS, RawLabel, ReadOptions, Row
 
 _PICTURE_SUFFIXES = {
     *(".jpg", ".jpeg", ".jfif", ".mpo", ".png", ".webp", ".gif", ".bmp"),
@@ -54,12 +54,19 @@ def picture_rows(pictures: list[Path], folder: Path, options: ReadOptions) -> li
     divided = len(set(splits) - {None}) > 1
     rows = []
     for picture, path, split in zip(pictures, inner, splits, strict=True):
-        parent = printable(path.parent.name)
-        label = cells.label(parent, "label") if options.class_folders and parent.lower() not in SPLIT_WORDS else None
+        label = _class_of(path) if options.class_folders else None
         rows.append(Row(picture, printable(path.as_posix()), split=split if divided else None, label=label))
     if options.class_folders and all(row.label is None for row in rows):
         raise MemeforgeError(f"--class-folders needs a sub-folder for each class, and {folder} has none.")
     return rows
+
+
+def _class_of(picture: Path) -> RawLabel:
+    name = printable(picture.parent.name)
+    try:
+        return None if name.lower() in SPLIT_WORDS else cells.label(name, "label")
+    except ValueError as error:
+        raise MemeforgeError(f"The folder {name} cannot name a class: {error}") from error
 
 
 def printable(name: str) -> str:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from memeforge.page import Page
+
 Label = str | tuple[str, ...]  # a class name, or several in a multi-label set
 Rights = Literal["yes", "no", "unknown"]
 
@@ -25,7 +27,7 @@ class Meme:
     height: int = 0
     text: str | None = None  # None until someone gives it or OCR reads it
     text_source: Literal["given", "ocr"] | None = None
-    incidental_text: str = ""  # what OCR saw that a copy might lack: watermarks and doubtful lines
+    page: Page | None = None  # what OCR found, if it read the picture
     label: Label | None = None
     weak_label: Label | None = None
     weak_score: float | None = None

@@ -3,10 +3,16 @@
 ocr:
   engine: ppocr               # or easyocr
   min_line_confidence: null   # lines under it are left out; null is 0.85 for ppocr and 0.1 for easyocr
+  precision: auto             # ppocr: int8 and bf16 where the CPU has them; or f32
+  languages: [en]             # easyocr: its language codes
+  model_folder: null          # easyocr: a folder of its .pth files, so that it downloads nothing
+  device: auto                # easyocr: auto, cpu, cuda, cuda:N or mps
 
 filter:                       # judges only unlabelled memes, and only captions that OCR read
   characters: punctuation     # alphanumeric, punctuation (ordinary punctuation too) or any
   min_side: 100               # pixels
+  min_confidence: null        # of all a meme's text; null is 0.8 for ppocr and 0.2 for easyocr
+  max_plain_background: 1.0   # the share of one colour behind the text; 0.97 drops text-only pictures
 
 merge:
   dev_seen_into_train: true   # the Hateful Memes dev_seen rows that are not in dev_unseen
@@ -14,9 +20,10 @@ merge:
 dedupe:
   model: timm/mobilenetv3_small_100.lamb_in1k
   neighbours: 20              # nearest kept memes to check for each meme
-  min_similarity: 0.6         # cosine of CNN features
-  max_hash_distance: 4        # up to here the perceptual hash confirms a picture by itself
-  min_agreement: 0.8          # beyond it, this share of aligned regions must match
+  min_similarity: 0.7         # cosine of CNN features
+  max_hash_distance: 4        # up to here the perceptual hash shows that two pictures line up as they are
+  min_agreement: 0.8          # the share of lined-up regions that must match
+  exact_up_to: 30000          # memes; a larger set is searched through an approximate index
 
 split:                        # shares to carve where no source gives held-out memes
   validation: 0.1

@@ -4,6 +4,7 @@
 filter:
   characters: alphanumeric
   min_side: 0
+  min_confidence: 0
 
 label:
   rules: [has-text]

@@ -43,14 +43,15 @@ def filter(
 def dedupe(
     paths: Paths | None = None,
     *,
+    html: PathLike | None = None,
     pipeline: PathLike = "default",
     overrides: Overrides = None,
     workers: int | None = None,
     workspace: PathLike | None = None,
 ) -> alone.DedupeResult:
-    """Find the groups of memes whose picture and caption both match."""
+    """Find the groups of memes whose picture and caption both match. `html` names a gallery of them to write."""
     with _job(paths, pipeline, overrides, workers, workspace) as job:
-        return alone.group(job)
+        return alone.group(job, None if html is None else Path(html).expanduser())
 
 
 def augment(

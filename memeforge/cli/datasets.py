@@ -91,7 +91,10 @@ def show_manifest(output: Output, manifest: "Manifest") -> None:
     if manifest.missing_pictures:
         output.say(f"Missing or unreadable pictures, by split: {tally(manifest.missing_pictures)}.")
     if manifest.label_conflicts:
-        output.say(f"Memes left unlabelled because their duplicates' labels tie: {manifest.label_conflicts:,}.")
+        ties = f"{manifest.label_ties:,} of them tied and left unlabelled"
+        output.say(f"Groups of duplicates whose labels disagree: {manifest.label_conflicts:,}, {ties}.")
+    if manifest.label_conflicts or "leak" in manifest.dropped.get("dedupe", ()):
+        output.say("dropped.parquet lists each leak and conflict, and `memeforge dedupe --html FILE` shows them.")
 
 
 def publish(

@@ -34,7 +34,8 @@ def ocr(
     )
     output = Output(as_json)
     for reading in readings:
-        shown = f"not read ({reading.error})" if reading.error else reading.text or "(no text)"
+        nothing = "(no text)" if reading.confidence is None else "(text that could not be made out)"
+        shown = f"not read ({reading.error})" if reading.error else reading.text or nothing
         output.item(reading, f"{reading.path}: {shown}")
     if len(readings) > 1:
         output.funnel(len(readings), Counter(reading.error for reading in readings if reading.error))
@@ -71,6 +72,7 @@ def filter(
 
 def dedupe(
     paths: Paths = None,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a gallery of the groups.")] = None,
     engine: Engine = None,
     pipeline: Pipeline = "default",
     settings: Set = None,
@@ -81,6 +83,7 @@ def dedupe(
     """List the memes whose picture and caption both match."""
     result = memeforge.dedupe(
         paths or None,
+        html=html,
         pipeline=pipeline,
         overrides=overrides(settings, engine),
         workers=workers,
@@ -88,8 +91,15 @@ def dedupe(
     )
     output = Output(as_json)
     for group in result.groups:
-        output.item(group, "\n".join([f"keep {group.keep}", *(f"  copy {path}" for path in group.duplicates)]))
+        conflict = " (the labels disagree)" if "labels" in group.evidence[0] else ""
+        copies = (
+            f"  {'leak' if 'split' in evidence else 'copy'} {path} (certainty {evidence['certainty']:.2f})"
+            for path, evidence in zip(group.duplicates, group.evidence, strict=True)
+        )
+        output.item(group, "\n".join([f"keep {group.keep}{conflict}", *copies]))
     output.funnel(result.kept + len(result.dropped), Counter(drop.reason for drop in result.dropped))
+    if html:
+        output.say(f"Wrote {html}.")
 
 
 def augment(

@@ -42,7 +42,8 @@ class Manifest(BaseModel):
     inputs: int  # kept + dropped
     kept: int
     dropped: dict[str, dict[str, int]]  # by stage and reason
-    label_conflicts: int
+    label_conflicts: int  # groups of duplicates whose given labels disagree
+    label_ties: int  # those left without a label
     missing_pictures: dict[str, int]  # by the split that they would have joined
     splits: dict[str, SplitInfo]
     withheld: dict[str, int] | None = None  # only in the published form

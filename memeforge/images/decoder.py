@@ -96,12 +96,12 @@ def normalise(data: bytes) -> Picture:
     return encode(pixels, lossy=kind in _LOSSY, animated=animated)
 
 
-def encode(pixels: Image.Image, *, lossy: bool, animated: bool = False) -> Picture:
+def encode(pixels: Image.Image, *, lossy: bool, animated: bool = False, quality: int = 92) -> Picture:
     buffer = io.BytesIO()
     pixels.info = {}  # Pillow would copy comments from here into the new file
     lossy = lossy and max(pixels.size) <= 65_500  # JPEG's limit
     if lossy:
-        pixels.save(buffer, "JPEG", quality=92)
+        pixels.save(buffer, "JPEG", quality=quality)
     else:
         pixels.save(buffer, "PNG", compress_level=3)
     return Picture(buffer.getvalue(), "jpg" if lossy else "png", *pixels.size, animated)

@@ -1,33 +1,45 @@
 """What dedupe needs to know about a picture: CNN features, a perceptual hash and a thumbnail."""
 
+import struct
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
 from memeforge.files import draft_of, user_cache
+from memeforge.measure.framing import Frame, inside_borders, main_picture
 from memeforge.measure.models import ModelFiles, find_model
+from memeforge.measure.pixels import Pixels, grey, mean_side, resized, scaled
 from memeforge.measure.runtime import CpuModel, taking_pixels
 from memeforge.progress import log
 
-_CODE_VERSION = 1
-THUMBNAIL_SIDE = 64
+_CODE_VERSION = 4
 _CNN_SIDE = 224
-_WORKING_SIDE = 320
-_BORDER_TOLERANCE = 0.055  # of the picture's contrast: what JPEG noise does to a flat border
+_THUMBNAIL_SIDE = 300  # as a square; enough to see one changed letter in a caption
+_FEATURES = 256
+_HEAD = struct.Struct(f"<Q3B10f{2 * _FEATURES}s")
 
 
 @dataclass(frozen=True, slots=True)
 class Fingerprint:
     phash: int
-    colour: NDArray[np.uint8]  # mean red, green and blue
-    thumbnail: NDArray[np.uint8]  # grey
-    features: NDArray[np.float16]  # of unit length
+    colour: tuple[int, int, int]  # the mean
+    saturation: float  # near 0 in a grey picture
+    crispness: float  # compression and enlargement lower it
+    frame: Frame  # what is left of the picture without its borders; the thumbnail shows this
+    core: Frame  # the main picture, within the thumbnail
+    features: NDArray[np.float16]  # of the core, and of unit length
+    jpeg: bytes
+
+    def thumbnail(self) -> Pixels:
+        shades: Pixels = cv2.imdecode(np.frombuffer(self.jpeg, np.uint8), cv2.IMREAD_GRAYSCALE)
+        return shades
 
 
 @dataclass(frozen=True)
@@ -45,29 +57,37 @@ class Fingerprints:
     def load(self, workers: int) -> Callable[[Image.Image], bytes]:
         import imagehash
 
-        cnn = CpuModel(self._converted(), workers)
+        network = self._converted()
+        cnn, narrowing = CpuModel(network, workers), _narrowing(network.output().get_shape()[-1])
 
         def measure(picture: Image.Image) -> bytes:
-            content = _without_borders(picture)
-            pixels = np.asarray(content)
-            thumbnail = content.convert("L").resize((THUMBNAIL_SIDE,) * 2, Image.Resampling.HAMMING)
-            features = cnn(pixels)[0]
-            parts = (
-                np.packbits(imagehash.phash(thumbnail).hash),
-                pixels[::4, ::4].mean(axis=(0, 1)).astype(np.uint8),
-                thumbnail,
-                (features / max(np.linalg.norm(features), 1e-6)).astype(np.float16),
+            pixels = np.asarray(picture)
+            frame = inside_borders(pixels)
+            content = frame.cut(pixels)
+            small = scaled(content, min(1, _THUMBNAIL_SIDE / mean_side(content), 4096 / max(content.shape)))
+            thumbnail = grey(small)
+            core = main_picture(thumbnail)
+            # In grey, so that no colour filter moves the features.
+            square = cv2.cvtColor(resized(core.cut(thumbnail), _CNN_SIDE, _CNN_SIDE), cv2.COLOR_GRAY2RGB)
+            features = np.einsum("f,fk->k", cnn(square)[0], narrowing)
+            head = _HEAD.pack(
+                int(str(imagehash.phash(Image.fromarray(resized(thumbnail, 32, 32)))), 16),
+                *map(round, cv2.mean(small)[:3]),
+                np.ptp(small[::8, ::8], axis=2).mean(),
+                _crispness(pixels),
+                *astuple(frame),
+                *astuple(core),
+                (features / max(np.linalg.norm(features), 1e-6)).astype("<f2").tobytes(),
             )
-            return b"".join(part.tobytes() for part in parts)
+            return head + bytes(cv2.imencode(".jpg", thumbnail, [cv2.IMWRITE_JPEG_QUALITY, 70])[1])
 
         return measure
 
     def parse(self, stored: bytes) -> Fingerprint:
-        phash, colour, thumbnail, features = np.split(
-            np.frombuffer(stored, np.uint8), np.cumsum([8, 3, THUMBNAIL_SIDE**2])
-        )
-        square = thumbnail.reshape(THUMBNAIL_SIDE, THUMBNAIL_SIDE)
-        return Fingerprint(int.from_bytes(phash.tobytes()), colour, square, features.copy().view(np.float16))
+        phash, red, green, blue, saturation, crispness, *sides, features = _HEAD.unpack_from(stored)
+        frames = Frame(*sides[:4]), Frame(*sides[4:])
+        vector, jpeg = np.frombuffer(features, "<f2"), stored[_HEAD.size :]
+        return Fingerprint(phash, (red, green, blue), saturation, crispness, *frames, vector, jpeg)
 
     def _converted(self) -> Any:
         """The CNN in OpenVINO's form. It is converted once, so that later builds never load torch."""
@@ -97,21 +117,14 @@ def _convert(model: ModelFiles) -> Any:
     return taking_pixels(converted, mean, scale)
 
 
-def _without_borders(picture: Image.Image) -> Image.Image:
-    """Cut away frames and letterbox bars, and squash what is left to the CNN's square."""
-    small = picture.resize((_WORKING_SIDE,) * 2, Image.Resampling.BILINEAR, reducing_gap=1.5)
-    grey = np.asarray(small.convert("L"))
-    tolerance = _BORDER_TOLERANCE * np.ptp(grey)
-    left, top, right, bottom = 0, 0, _WORKING_SIDE, _WORKING_SIDE
-    for _ in range(3):  # bars of one colour can hide a frame of another
-        inner = grey[top:bottom, left:right]
-        columns, rows = (np.flatnonzero(np.ptp(inner, axis=axis) > tolerance) for axis in (0, 1))
-        if min(len(columns), len(rows)) < 8:
-            break
-        left, top, right, bottom = (
-            left + columns[0],
-            top + rows[0],
-            left + columns[-1] + 1,
-            top + rows[-1] + 1,
-        )
-    return small.resize((_CNN_SIDE,) * 2, Image.Resampling.BILINEAR, box=(left, top, right, bottom))
+def _narrowing(width: int) -> NDArray[np.float32]:
+    """A fixed random projection. It keeps cosines to within about 0.04, and lets a million vectors fit in memory."""
+    signs = np.random.RandomState(0).randint(0, 2, (width, _FEATURES))  # this generator's stream is frozen
+    return (2 * signs - 1).astype(np.float32)
+
+
+def _crispness(pixels: Pixels) -> float:
+    """The grain between neighbouring pixels, less any excess at the edges of JPEG's blocks."""
+    steps = np.minimum(np.abs(np.diff(pixels[:: max(1, len(pixels) // 128), :, 1].astype(np.int16))), 4)
+    inside, at_edges = (float(part.sum() + 1) / (part.size + 1) for part in (steps[:, 3::8], steps[:, 7::8]))
+    return inside * min(1, inside / at_edges)

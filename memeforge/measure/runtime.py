@@ -1,5 +1,6 @@
 """Run a model on OpenVINO, one picture to a thread."""
 
+import platform
 import threading
 from typing import Any
 
@@ -13,11 +14,12 @@ _first_calls = threading.Lock()
 class CpuModel:
     """A compiled model that threads share. Each call uses one core, so results ignore the worker count."""
 
-    def __init__(self, model: Any, workers: int) -> None:
+    def __init__(self, model: Any, workers: int, exact: bool = False) -> None:
         import openvino as ov
 
         settings = {"NUM_STREAMS": workers, "INFERENCE_NUM_THREADS": workers, "ENABLE_CPU_PINNING": False}
-        self._compiled = ov.Core().compile_model(model, "CPU", settings)
+        precision = {"INFERENCE_PRECISION_HINT": "f32"} if exact else {}
+        self._compiled = ov.Core().compile_model(model, "CPU", {**settings, **precision})
         self._thread = threading.local()
 
     def __call__(self, pixels: NDArray[np.uint8]) -> tuple[NDArray[Any], ...]:
@@ -30,6 +32,14 @@ class CpuModel:
     def _infer(self, pixels: NDArray[np.uint8]) -> tuple[NDArray[Any], ...]:
         outputs = self._thread.request.infer([pixels[np.newaxis]], share_inputs=True)
         return tuple(output[0] for output in outputs.to_tuple())
+
+
+def has_fast_integers() -> bool:
+    """Every x86 CPU with bf16 also has VNNI. On older ones, 8-bit sums can overflow."""
+    import openvino as ov
+
+    capabilities = ov.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    return platform.machine().lower() in ("x86_64", "amd64") and "BF16" in capabilities
 
 
 def taking_pixels(model: Any, mean: list[float], scale: list[float]) -> Any:

@@ -9,9 +9,8 @@ from typing import Any
 from memeforge import images
 from memeforge.errors import MemeforgeError, Rejected
 from memeforge.files import draft_of, require_free
-from memeforge.measure.ocr import TextLines
-from memeforge.measure.ocr.lines import Line, in_reading_order
 from memeforge.meme import TRAIN, Assignment, Drop, Meme, Outcome, meme_of
+from memeforge.page import Line
 from memeforge.parallel import ordered_map
 from memeforge.pipeline.runner import Runner
 from memeforge.pipeline.selection import select, with_captions
@@ -34,6 +33,7 @@ class Reading:
     path: Path
     text: str | None  # None when the picture could not be read, and empty when it has no text
     lines: list[Line]
+    confidence: float | None  # None where no text was found; low where text was found but not made out
     error: str | None = None
 
 
@@ -81,18 +81,19 @@ def _in_input_order(outcome: Outcome, job: Job) -> list[Meme | Drop]:
 def read(job: Job) -> list[Reading]:
     """Read every picture, whether or not it came with a caption."""
     outcome = with_captions([replace(meme, text=None) for meme in job.inputs.kept], job.pipeline, job.runner)
-    lines_of = job.runner.values(TextLines(job.pipeline.ocr.engine))
-    return [
-        Reading(item.meme.path, None, [], item.reason)
-        if isinstance(item, Drop)
-        else Reading(item.path, item.text, in_reading_order(lines_of(item.sha256)))
-        for item in _in_input_order(outcome, job)
-    ]
+    return [_reading(item) for item in _in_input_order(outcome, job)]
+
+
+def _reading(item: Meme | Drop) -> Reading:
+    if isinstance(item, Drop):
+        return Reading(item.meme.path, None, [], None, item.reason)
+    assert item.page is not None
+    return Reading(item.path, item.text, list(item.page.lines), item.page.confidence)
 
 
 def judge(job: Job) -> list[Verdict]:
     captioned = with_captions(job.inputs.kept, job.pipeline, job.runner)
-    outcome = Outcome.of([*filter_memes(captioned.kept, job.pipeline.filter), *captioned.dropped])
+    outcome = Outcome.of([*filter_memes(captioned.kept, job.pipeline.filter, job.pipeline.ocr), *captioned.dropped])
     return [
         Verdict(item.meme.path, item.meme.text, False, item.reason, item.evidence)
         if isinstance(item, Drop)
@@ -101,16 +102,19 @@ def judge(job: Job) -> list[Verdict]:
     ]
 
 
-def group(job: Job) -> DedupeResult:
+def group(job: Job, html: Path | None) -> DedupeResult:
+    from memeforge.pipeline.gallery import require_replaceable, write_gallery
+
+    if html:
+        require_replaceable(html)
     outcome = select(job.inputs.kept, job.earlier, job.pipeline, job.runner, filtering=False)
     copies = defaultdict(list)
     for drop in sorted(outcome.dropped, key=lambda drop: drop.meme.id):
         copies[drop.duplicate_of].append(drop)
-    groups = [
-        Group(meme.path, [drop.meme.path for drop in drops], [drop.evidence for drop in drops])
-        for meme in sorted(outcome.kept, key=lambda meme: meme.id)
-        if (drops := copies.get(meme.id))
-    ]
+    found = [(meme, copies[meme.id]) for meme in sorted(outcome.kept, key=lambda meme: meme.id) if meme.id in copies]
+    if html:
+        write_gallery(html, found, job.runner.workers)
+    groups = [Group(meme.path, [d.meme.path for d in drops], [d.evidence for d in drops]) for meme, drops in found]
     return DedupeResult(groups, len(outcome.kept), job.inputs.dropped + outcome.dropped)
 
 

@@ -46,10 +46,10 @@ class Runner:
             sha256, content = picture
             try:
                 pixels = images.decode(images.read_file(content) if isinstance(content, Path) else content)
-            except Rejected as rejection:
+                return [(key, sha256, tool(pixels)) for key, hashes, tool in tools if sha256 in hashes]
+            except Rejected as rejection:  # not cached, so the next run tries again
                 failed[sha256] = rejection
                 return []
-            return [(key, sha256, tool(pixels)) for key, hashes, tool in tools if sha256 in hashes]
 
         if total := len(waiting):
             results = ordered_map(work, (picture for picture in pictures if first_sight(picture[0])), self.workers)

@@ -5,7 +5,6 @@ from typing import Any
 
 from memeforge.measure import Measurer
 from memeforge.measure.fingerprint import Fingerprints
-from memeforge.measure.ocr import TextLines
 from memeforge.meme import Assignment, Drop, Meme, Outcome
 from memeforge.pipeline.runner import Runner
 from memeforge.pipeline.settings import Pipeline
@@ -18,16 +17,16 @@ from memeforge.workspace.removals import Removals
 
 def with_captions(memes: Sequence[Meme], pipeline: Pipeline, runner: Runner, *also: Measurer[Any]) -> Outcome:
     """Read the captions that are missing, taking the `also` measurements of all memes from the same decode."""
-    ocr = TextLines(pipeline.ocr.engine)
+    ocr = pipeline.ocr.pages
     wanted: dict[Measurer[Any], set[str]] = {kind: {meme.sha256 for meme in memes} for kind in also}
     wanted[ocr] = {meme.sha256 for meme in memes if meme.text is None}
     failed = runner.measure(wanted, ((meme.sha256, meme.path) for meme in memes), "Reading pictures")
-    lines_of = runner.values(ocr)
+    page_of = runner.values(ocr)
 
     def captioned(meme: Meme) -> Meme | Drop:
         if rejection := failed.get(meme.sha256):
             return Drop(meme, "measure", rejection.reason, {"detail": rejection.detail})
-        return caption(meme, lines_of(meme.sha256), pipeline.ocr) if meme.text is None else meme
+        return caption(meme, page_of(meme.sha256), pipeline.ocr) if meme.text is None else meme
 
     return Outcome.of(map(captioned, memes))
 
@@ -48,6 +47,6 @@ def select(
     read = with_captions(memes, pipeline, runner, fingerprints)
     removed = removals.likenesses(fingerprints.key) if removals else []
     allowed = Outcome.of(without_reposts(read.kept, runner.values(fingerprints), removed))
-    passed = Outcome.of(filter_memes(allowed.kept, pipeline.filter) if filtering else allowed.kept)
+    passed = Outcome.of(filter_memes(allowed.kept, pipeline.filter, pipeline.ocr) if filtering else allowed.kept)
     unique = Outcome.of(dedupe(passed.kept, runner.values(fingerprints), earlier, pipeline.dedupe))
     return Outcome(unique.kept, read.dropped + allowed.dropped + passed.dropped + unique.dropped)

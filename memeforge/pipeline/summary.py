@@ -7,7 +7,6 @@ from memeforge import __version__
 from memeforge.classes import Classes
 from memeforge.dataset.manifest import Manifest, SourceInfo, SplitInfo
 from memeforge.measure.fingerprint import Fingerprints
-from memeforge.measure.ocr import TextLines
 from memeforge.meme import TRAIN, Drop, Meme, names_in
 from memeforge.pipeline.settings import Pipeline
 from memeforge.workspace.records import Source
@@ -28,7 +27,7 @@ def summarise(
     cnn = Fingerprints(pipeline.dedupe.model).model
     models = {"dedupe": f"{pipeline.dedupe.model}@{cnn.revision}"}
     if any(meme.text_source == "ocr" for meme in inputs):
-        models["ocr"] = TextLines(pipeline.ocr.engine).key
+        models["ocr"] = pipeline.ocr.pages.key
     missing = Counter(drop.meme.split or TRAIN for drop in dropped if drop.stage in _WITHOUT_A_PICTURE)
     return Manifest(
         memeforge=__version__,
@@ -39,7 +38,8 @@ def summarise(
         inputs=len(inputs),
         kept=len(kept),
         dropped=count_drops(dropped),
-        label_conflicts=sum(meme.label_source == "conflict" for meme in kept),
+        label_conflicts=len({drop.duplicate_of for drop in dropped if "labels" in drop.evidence}),
+        label_ties=sum(meme.label_source == "conflict" for meme in kept),
         missing_pictures=dict(sorted(missing.items())),
         splits={name: _split(memes, classes) for name, memes in splits.items()},
     )

@@ -3,12 +3,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from bs4 import BeautifulSoup
 from PIL import Image, ImageDraw, ImageEnhance, ImageOps
 
 import memeforge
 from memeforge.demo.drawing import draw_meme, font
 from memeforge.meme import Meme
-from memeforge.stages.dedupe.captions import Caption, could_be_same_caption, same_caption
+from memeforge.page import Line, Page
+from memeforge.stages.dedupe.captions import Caption, compare
 from memeforge.stages.dedupe.search import find_originals
 from tests.support.data import SHARED, blobs, dropped_of, labelled, needs_shared, rows_of, write_manifest
 
@@ -17,6 +19,27 @@ def watermarked(picture, text):
     picture = picture.copy()
     ImageDraw.Draw(picture).text((4, 200), text, "white", font(15), stroke_width=1, stroke_fill="black")
     return picture
+
+
+def with_heading(picture, text):
+    headed = ImageOps.expand(picture, (0, 70, 0, 0), "white")
+    ImageDraw.Draw(headed).text((20, 15), text, "black", font(32))
+    return headed
+
+
+def screenshot(picture):
+    screen = ImageOps.expand(picture, (20, 170, 20, 220), "white")
+    below = 170 + picture.height
+    for place, text in {
+        (20, 8): "9:41",
+        (450, 8): "80%",
+        (70, 115): "Daily Chuckles",
+        (20, below + 20): "1,204 likes",
+        (20, below + 70): "Comment",
+        (300, below + 70): "Share",
+    }.items():
+        ImageDraw.Draw(screen).text(place, text, "black", font(17))
+    return screen
 
 
 def groups(path="."):
@@ -36,6 +59,9 @@ def test_edited_reposts_are_one_group_and_near_misses_are_not():
         "bright": ImageEnhance.Brightness(meme).enhance(1.25),
         "site": watermarked(meme, "example.com"),
         "logo": watermarked(meme, "LOLZ"),
+        "tinted": Image.blend(meme, Image.new("RGB", meme.size, "blue"), 0.3),
+        "mirrored": ImageOps.mirror(meme),
+        "screenshot": screenshot(meme),
     }
     others = {
         "other_word": draw_meme("cat", "when it is friday", "and the coffee is gone"),
@@ -43,11 +69,80 @@ def test_edited_reposts_are_one_group_and_near_misses_are_not():
         "swapped": draw_meme("cat", "and the coffee is gone", "when it is monday"),
         "other_photo": draw_meme("coffee", "when it is monday", "and the coffee is gone"),
         "blank_template": draw_meme("cat"),
+        "top_only": draw_meme("cat", "when it is monday"),
+        "new_heading": with_heading(meme, "my whole team today"),
     }
     for name, picture in (reposts | others).items():
         picture.save(f"{name}.jpg", quality=70)
 
     assert groups() == [sorted(reposts)]
+
+
+def test_captionless_copies_are_found_and_a_lone_digit_makes_a_new_picture():
+    photo = draw_meme("bike")
+    copies = {"a": photo, "b": ImageOps.mirror(photo), "c": photo.crop((40, 30, 450, 350)), "d": screenshot(photo)}
+    for name, picture in (copies | {"other": draw_meme("view"), "headed": with_heading(photo, "me at 6")}).items():
+        picture.save(f"{name}.jpg")
+    for digit in "16":
+        marked = photo.copy()
+        ImageDraw.Draw(marked).text((220, 140), digit, "yellow", font(70))
+        marked.save(f"digit{digit}.jpg")
+
+    assert groups() == [sorted(copies)]
+
+
+def test_unrelated_text_on_one_colour_stays_apart():
+    for number, text in enumerate(["tea is ready", "tea is not ready", "bus is late", "tea is ready"]):
+        with_heading(Image.new("RGB", (480, 200), "white"), text).save(f"{number}.jpg", quality=90 - 10 * number)
+
+    assert groups() == [["0", "3"]]
+
+
+def test_a_given_caption_matches_what_ocr_reads_even_when_its_author_corrected_it():
+    meme = draw_meme("coffee", "we need moar coffee", "said every team")
+    rows = [
+        {"id": "given", "picture": meme, "text": "Said every team: we need more coffee"},
+        {"id": "read", "picture": meme.resize((400, 300))},
+        {"id": "other", "picture": draw_meme("coffee", "we need less coffee", "said every team")},
+    ]
+
+    assert groups(write_manifest("m.jsonl", rows)) == [["m-given", "m-read"]]
+
+
+def test_the_cleanest_copy_is_kept_unless_another_is_labelled():
+    meme = draw_meme("rocket", "off we go", "see you on monday")
+    copies = [ImageOps.expand(meme, 80), screenshot(meme), ImageOps.mirror(meme), meme.convert("L"), meme.reduce(2)]
+    rows = [{"id": n, "picture": picture} for n, picture in enumerate([*copies, meme])]
+
+    assert [group.keep.stem for group in memeforge.dedupe(write_manifest("m.jsonl", rows)).groups] == ["m-5"]
+    rows[4]["label"] = "fine"
+    assert [group.keep.stem for group in memeforge.dedupe(write_manifest("n.jsonl", rows)).groups] == ["n-4"]
+
+
+@pytest.mark.parametrize("count", [1, 2])
+@pytest.mark.parametrize("exact_up_to", [0, 100])
+def test_tiny_sets_are_searched_and_add_up(count, exact_up_to):
+    manifest = write_manifest("m.jsonl", [{"picture": blobs(1, (99 + n, 99)), "text": "same"} for n in range(count)])
+
+    result = memeforge.dedupe(manifest, overrides={"dedupe.exact_up_to": exact_up_to})
+
+    assert (result.kept, len(result.dropped)) == (1, count - 1)
+
+
+def test_the_gallery_stands_alone_and_starts_with_the_least_certain_group():
+    sure, odd = draw_meme("cat"), draw_meme("bike")
+    rows = [{"picture": sure, "text": "<script>sure</script>", "label": label} for label in "ab"]
+    rows += [{"picture": picture, "text": "odd one"} for picture in (odd, odd.crop((30, 30, 450, 340)))]
+
+    memeforge.dedupe(write_manifest("m.jsonl", rows), html="out/page.html")
+
+    page = BeautifulSoup(Path("out/page.html").read_text(), "html.parser")
+    assert [section.q.text for section in page("section")] == ["odd one", "<script>sure</script>"]
+    assert [image["src"][:15] for image in page("img")] == ["data:image/jpeg"] * 4
+    assert (page("script"), page.mark.text) == ([], "The labels disagree")
+    memeforge.dedupe("m.jsonl", html="out/page.html")
+    with pytest.raises(memeforge.MemeforgeError, match="not an earlier gallery"):
+        memeforge.dedupe("m.jsonl", html="m.jsonl")
 
 
 def test_one_caption_on_pictures_that_a_cnn_confuses_stays_apart():
@@ -98,7 +193,8 @@ def test_the_kept_copy_has_the_groups_most_common_label(labels, expected):
     manifest = memeforge.build("v1", pipeline="paper").manifest
 
     assert [(row["label"], row["weak_label"]) for row in rows_of("v1")] == [(expected, None)]
-    assert manifest.label_conflicts == (expected is None)
+    assert (manifest.label_conflicts, manifest.label_ties) == (None not in labels, expected is None)
+    assert all(("labels" in drop["evidence"]) == (None not in labels) for drop in dropped_of("v1"))
 
 
 def test_a_scraped_copy_of_a_held_out_meme_is_dropped_and_the_split_is_untouched():
@@ -122,48 +218,63 @@ def test_a_scraped_copy_of_a_held_out_meme_is_dropped_and_the_split_is_untouched
     )
 
 
-def caption(text, source):
-    return Caption.of(Meme("a", text=text, text_source=source))
+def given(text):
+    return Caption.of(Meme("a", text=text, text_source="given"))
+
+
+def read(text, confidence):
+    line = Line(text, confidence, ((0, 0), (9, 0), (9, 9), (0, 9)), (confidence,) * len(text.split()))
+    return Caption.of(Meme("a", text=text, text_source="ocr", page=Page(9, 9, (line,))))
 
 
 @pytest.mark.parametrize(
-    ("a", "b", "if_given", "if_read"),
+    ("a", "b", "if_given", "if_sure", "if_doubtful"),
     [
-        ("It's MONDAY...", "its monday", True, True),
-        ("coffee time", "coffeetime", True, True),
-        ("i will be there", "I WIII BE THERE", False, True),
-        ("a wonderful day", "a wonderfal day", False, True),
-        ("this is fine", "this is not fine", False, False),
-        ("look at this man", "look at this van", False, False),
-        ("top 1000000", "top 1000001", False, False),
-        ("cats > dogs", "cats < dogs", False, False),
-        ("monday 😀", "monday 😡", False, False),
+        ("It's MONDAY...", "its monday", "equal", "equal", "equal"),
+        ("coffee time", "coffeetime", "equal", "equal", "equal"),
+        ("i will be there", "I WIII BE THERE", "different", "equal", "equal"),
+        ("a wonderful day", "a wonderfal day", "different", "conflicting", "misread"),
+        ("this is fine", "this is not fine", "different", "unclear", "unclear"),
+        ("look at this man", "look at this van", "different", "conflicting", "unclear"),
+        ("top 1000000", "top 1000001", "different", "conflicting", "unclear"),
+        ("cats > dogs", "cats < dogs", "different", "conflicting", "unclear"),
+        ("monday 😀", "monday 😡", "different", "conflicting", "unclear"),
     ],
 )
-def test_caption_comparison(a, b, if_given, if_read):
-    assert same_caption(caption(a, "given"), caption(b, "given")) == if_given
-    assert same_caption(caption(a, "given"), caption(b, "ocr")) == if_read
+def test_tolerance_follows_who_wrote_the_caption_and_how_surely(a, b, if_given, if_sure, if_doubtful):
+    verdicts = [compare(given(a), other) for other in (given(b), read(b, 0.99), read(b, 0.6))]
+
+    assert verdicts == [if_given, if_sure, if_doubtful]
 
 
-def test_against_held_out_memes_ocr_may_reorder_panels_but_a_given_word_still_counts():
-    given = caption("first panel says hello second panel says goodbye", "given")
-
-    assert could_be_same_caption(given, caption("first panel second panel says hello says goodbye EXIT", "ocr"))
-    assert not could_be_same_caption(given, caption("first panel says hello second panel says nothing", "given"))
+def originals_in(vectors, same, keys=None, exact=True):
+    keys = keys or [""] * len(vectors)
+    return find_originals(vectors, keys, same, pinned=0, neighbours=5, min_score=0, exact=exact)
 
 
 def test_likeness_does_not_chain():
-    vectors = np.ones((3, 4), np.float32)
-
-    assert find_originals(vectors, 0, 20, 0, same=lambda a, b: abs(a - b) == 1).keys() == {1}
+    assert originals_in(np.ones((3, 4), np.float32), lambda a, b: abs(a - b) == 1).keys() == {1}
 
 
-def test_copies_are_found_across_blocks():
-    distinct = np.random.default_rng(0).normal(size=(700, 32)).astype(np.float32)
+@pytest.mark.parametrize("exact", [True, False])
+def test_copies_are_found_across_blocks_with_few_comparisons(exact):
+    distinct = np.random.default_rng(0).normal(size=(1500, 64)).astype(np.float32)
+    compared = []
 
-    originals = find_originals(np.tile(distinct, (2, 1)), 0, 5, 0, same=lambda a, b: a % 700 == b % 700)
+    def same(a, b):
+        compared.append((a, b))
+        return a % 1500 == b % 1500
 
-    assert originals == {row + 700: row for row in range(700)}
+    assert originals_in(np.tile(distinct, (2, 1)), same, exact=exact) == {row + 1500: row for row in range(1500)}
+    assert len(compared) < 3000 * 12
+    assert min(map(min, compared)) == 0  # and never FAISS's padding
+
+
+def test_the_same_caption_is_proposed_however_many_memes_are_nearer():
+    vectors = np.float32([[0.5, 0], *[[1, 0]] * 30, [1, 0]])
+    keys = ["joke", *map(str, range(30)), "joke"]
+
+    assert originals_in(vectors, lambda a, b: keys[a] == keys[b], keys) == {31: 0}
 
 
 def test_a_copy_of_a_meme_that_may_not_be_redistributed_may_not_be_either():

@@ -1,16 +1,27 @@
 from dataclasses import replace
 
 import pytest
+from PIL import Image, ImageDraw, ImageEnhance
 
+import memeforge
+from memeforge.demo.drawing import draw_meme, font
 from memeforge.meme import Drop, Meme
-from memeforge.stages.filter import FilterSettings, filter_memes
+from memeforge.page import Line, Page
+from memeforge.pipeline.settings import load_pipeline
+from memeforge.stages.filter import filter_memes
 
-SCRAPED = Meme("a", width=300, height=300, text_source="ocr")
+SCRAPED = Meme("a", width=300, height=300, text_source="ocr", page=Page(300, 300))
 
 
 def judged(meme, characters="punctuation"):
-    (result,) = filter_memes([meme], FilterSettings(characters=characters, min_side=100))
+    pipeline = load_pipeline(overrides={"filter.characters": characters})
+    (result,) = filter_memes([meme], pipeline.filter, pipeline.ocr)
     return result.reason if isinstance(result, Drop) else "kept"
+
+
+def reasons(path, **settings):
+    verdicts = memeforge.filter(path, overrides={f"filter.{name}": value for name, value in settings.items()})
+    return {verdict.path.stem: verdict.reason for verdict in verdicts if verdict.reason}
 
 
 @pytest.mark.parametrize(
@@ -41,3 +52,27 @@ def test_only_unlabelled_memes_and_ocr_text_are_judged():
     assert judged(replace(odd, width=99)) == "too_small"
     for change in ({"label": ()}, {"text_source": "given"}, {"protected": True}):
         assert judged(replace(odd, **change)) == "kept"
+
+
+def test_text_that_cannot_be_made_out_is_dropped_with_its_score():
+    def page(*lines):
+        box = ((0, 0), (200, 0), (200, 30), (0, 30))
+        return replace(SCRAPED, page=Page(300, 300, tuple(Line(text, p, box, (p,), role) for text, p, role in lines)))
+
+    assert judged(page(("smudged", 0.4, "doubtful"))) == "low_confidence"
+    assert judged(page(("", 0, "doubtful"))) == "low_confidence"
+    assert judged(page(("a clear and long caption", 0.99, "caption"), ("smudge", 0.4, "doubtful"))) == "kept"
+    assert judged(page(("x", 0.2, "doubtful"))) == "kept"
+
+
+def test_text_on_a_plain_ground_goes_only_when_asked_and_at_any_size():
+    for name, side in (("small", 400), ("large", 2400)):
+        quote = Image.new("RGB", (side, side), "navy")
+        ImageDraw.Draw(quote).text((side / 8, side / 3), "just some words", "white", font(side // 14))
+        quote.save(f"{name}.jpg")
+    faded = ImageEnhance.Contrast(draw_meme("cat", "a faded photo")).enhance(0.4)
+    faded.resize((2400, 1800)).save("faded.jpg")
+    Image.new("RGB", (300, 300), "white").save("no_text.jpg")
+
+    assert reasons(".") == {}
+    assert reasons(".", max_plain_background=0.97) == {"small": "plain_background", "large": "plain_background"}

@@ -2,41 +2,70 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import astuple, dataclass
+from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from typing import Literal
 
 from PIL import Image
 
-from memeforge.measure.ocr.lines import Line
+from memeforge.errors import Rejected
+from memeforge.page import Line, Page
 
 Engine = Literal["ppocr", "easyocr"]
+Precision = Literal["auto", "f32"]
 
-_CODE_VERSION = 1
+_CODE_VERSION = 4
 
 
 @dataclass(frozen=True)
-class TextLines:
+class Pages:
     """Every line that an engine finds, however doubtful: the caption stage decides which count."""
 
     engine: Engine
+    precision: Precision = "auto"
+    languages: tuple[str, ...] = ("en",)
+    model_folder: str | None = None
+    device: str = "auto"
 
     @property
     def key(self) -> str:
-        package = "rapidocr" if self.engine == "ppocr" else "easyocr"
-        return f"ocr/{_CODE_VERSION}/{self.engine}/{package}-{version(package)}"
+        if self.engine == "ppocr":
+            return f"ocr/{_CODE_VERSION}/ppocr/rapidocr-{version('rapidocr')}/{self.precision}"
+        # EasyOCR checks its weights against fixed checksums, so their folder changes nothing.
+        return f"ocr/{_CODE_VERSION}/easyocr/easyocr-{version('easyocr')}/{'+'.join(sorted(self.languages))}"
 
     def load(self, workers: int) -> Callable[[Image.Image], bytes]:
-        read: Callable[[Image.Image], list[Line]]
+        import cv2
+        import numpy as np
+
+        from memeforge.measure.ocr.background import page_of
+
+        read = self._reader(workers)
+
+        def measure(picture: Image.Image) -> bytes:
+            pixels = np.asarray(picture)
+            try:
+                lines = read(pixels)
+            except (RuntimeError, MemoryError, cv2.error) as error:  # how the engines' own code fails
+                raise Rejected("ocr_failed", str(error).strip().partition("\n")[0] or "out of memory") from error
+            return json.dumps(asdict(page_of(pixels, lines))).encode()
+
+        return measure
+
+    def parse(self, stored: bytes) -> Page:
+        page = json.loads(stored)
+        lines = [
+            Line(line["text"], line["confidence"], tuple(map(tuple, line["box"])), tuple(line["word_confidences"]))
+            for line in page["lines"]
+        ]
+        sequences = {"lines": lines, "gutters_across": page["gutters_across"], "gutters_down": page["gutters_down"]}
+        return Page(**page | {name: tuple(items) for name, items in sequences.items()})
+
+    def _reader(self, workers: int) -> Callable[..., list[Line]]:
         if self.engine == "ppocr":
             from memeforge.measure.ocr.ppocr import PPOcr
 
-            read = PPOcr(workers)
-        else:
-            from memeforge.measure.ocr.easy import EasyOcr
+            return PPOcr(workers, exact=self.precision == "f32")
+        from memeforge.measure.ocr.easy import EasyOcr
 
-            read = EasyOcr()
-        return lambda picture: json.dumps([astuple(line) for line in read(picture)]).encode()
-
-    def parse(self, stored: bytes) -> list[Line]:
-        return [Line(text, score, tuple(map(tuple, box))) for text, score, box in json.loads(stored)]
+        return EasyOcr(self.languages, self.model_folder, self.device)

@@ -1,22 +1,21 @@
 """Keep one of each set of memes whose picture and caption both match."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from memeforge.measure.fingerprint import Fingerprint
-from memeforge.meme import TRAIN, Assignment, Drop, Meme
-from memeforge.stages.dedupe.captions import Caption
+from memeforge.meme import Assignment, Drop, Meme
+from memeforge.stages.dedupe.captions import VECTOR_WIDTH, Caption
+from memeforge.stages.dedupe.preference import preference
 from memeforge.stages.dedupe.settings import DedupeSettings
 from memeforge.stages.label import majority
 
 __all__ = ["DedupeSettings", "dedupe"]
-
-_MIN_CAPTION_SIMILARITY = 0.3  # of a proposal; the caption check itself is far stricter
 
 
 def dedupe(
@@ -25,45 +24,59 @@ def dedupe(
     earlier: Mapping[str, Assignment],
     settings: DedupeSettings,
 ) -> Iterator[Meme | Drop]:
-    from memeforge.stages.dedupe.match import Candidate, match
+    from memeforge.stages.dedupe.match import Candidate, Evidence, match, verdict_on
     from memeforge.stages.dedupe.search import find_originals
 
     if not memes:
         return
-    ranked = sorted(memes, key=lambda meme: _preference(meme, earlier.get(meme.id)))
-    candidates = [Candidate(meme, fingerprint_of(meme.sha256), Caption.of(meme)) for meme in ranked]
+    ranked = sorted(memes, key=lambda meme: preference(meme, fingerprint_of(meme.sha256), earlier.get(meme.id)))
+    captions = [Caption.of(meme) for meme in ranked]
 
-    @cache
-    def evidence(row: int, other: int) -> dict[str, Any] | None:
-        a, b = sorted((candidates[row], candidates[other]), key=lambda candidate: candidate.meme.id)
-        return match(a, b, settings)
+    @lru_cache(512)
+    def candidate(row: int) -> Candidate:
+        return Candidate(ranked[row], captions[row], fingerprint_of(ranked[row].sha256))
+
+    found: dict[tuple[int, int], Evidence] = {}
+
+    def same(row: int, other: int) -> bool:
+        a, b = (row, other) if ranked[row].id < ranked[other].id else (other, row)
+        if (row, other) not in found:
+            verdict = verdict_on(ranked[a], ranked[b], captions[a], captions[b])
+            if evidence := verdict and match(candidate(a), candidate(b), verdict, settings):
+                found[row, other] = evidence
+        return (row, other) in found
 
     # Searching on picture and caption at once keeps a popular template from filling the neighbours.
-    vectors = np.stack([np.concatenate([c.fingerprint.features, c.caption.vector()]) for c in candidates])
+    vectors = np.empty((len(ranked), len(candidate(0).fingerprint.features) + VECTOR_WIDTH), np.float16)
+    for row, (meme, caption) in enumerate(zip(ranked, captions, strict=True)):
+        vectors[row] = np.concatenate([fingerprint_of(meme.sha256).features, caption.search_vector()])
     originals = find_originals(
         vectors,
+        [caption.joined for caption in captions],
+        same,
         pinned=sum(meme.protected for meme in memes),
         neighbours=settings.neighbours,
-        min_score=settings.min_similarity + _MIN_CAPTION_SIMILARITY,
-        same=lambda row, other: evidence(row, other) is not None,
+        min_score=settings.min_similarity,
+        exact=len(memes) <= settings.exact_up_to,
     )
     copies = defaultdict(list)
     for row, original in originals.items():
-        copies[original].append(ranked[row])
-        yield _drop(ranked[row], ranked[original], evidence(row, original) or {})
-    yield from (_absorbing(meme, copies[row]) for row, meme in enumerate(ranked) if row not in originals)
+        copies[original].append(row)
+    for original, rows in copies.items():
+        conflict = _conflict([ranked[row] for row in (original, *rows)])
+        yield from (_drop(ranked[row], ranked[original], found[row, original] | conflict) for row in rows)
+    for row, meme in enumerate(ranked):
+        if row not in originals:
+            yield _absorbing(meme, [ranked[copy] for copy in copies.get(row, ())])
 
 
-def _preference(meme: Meme, earlier: Assignment | None) -> tuple[object, ...]:
-    """Lowest first: held out by its source, kept before, seen before, labelled, captioned, large."""
-    history = 3 if earlier is None else 2 if not earlier.kept else 1 if earlier.split == TRAIN else 0
-    quality = (meme.label is None, meme.text_source != "given", -meme.width * meme.height)
-    return (not meme.protected, history, *quality, meme.id)
+def _conflict(group: Sequence[Meme]) -> dict[str, Any]:
+    """Every label of a group whose labels disagree, the kept meme's first."""
+    labels = [meme.label for meme in group if meme.label is not None]
+    return {"labels": [{"label": k, "memes": n} for k, n in Counter(labels).items()]} if len(set(labels)) > 1 else {}
 
 
 def _drop(copy: Meme, original: Meme, evidence: dict[str, Any]) -> Drop:
-    if copy.label is not None and copy.label != original.label:
-        evidence = {**evidence, "label": copy.label, "label_of_kept": original.label}
     if original.protected:
         return Drop(copy, "dedupe", "leak", {**evidence, "split": original.split}, original.id)
     return Drop(copy, "dedupe", "duplicate", evidence, original.id)

@@ -1,49 +1,130 @@
 """Confirm or reject one proposed pair."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from rapidfuzz.distance import Indel
 
 from memeforge.measure.fingerprint import Fingerprint
 from memeforge.meme import Meme
-from memeforge.stages.dedupe import pictures
-from memeforge.stages.dedupe.captions import Caption, could_be_same_caption, same_caption
+from memeforge.stages.dedupe.alignment import View, Warp, alignments
+from memeforge.stages.dedupe.captions import Caption, Verdict, compare, could_be_a_typo, share_found
+from memeforge.stages.dedupe.lettering import Lettering, Placed
+from memeforge.stages.dedupe.overlay import Overlay
 from memeforge.stages.dedupe.settings import DedupeSettings
 
+Evidence = dict[str, Any]
+
 _HELD_OUT_SLACK = 0.1  # taken off both picture thresholds
+_HELD_OUT_SHARE_FOUND = 0.8
+_GIVEN_SHARE_FOUND = 0.6
+_NO_ROOM_FOR_A_CAPTION = 0.02
+_VOUCHING_LETTERS = 12  # a shared caption this long makes up for features that a screenshot has upset
+_VOUCHING_SLACK = 0.5
+_MAX_UNSHARED = 0.42
+_SAME_BLANK, _SAME_GROUND = 3, 30  # levels of colour
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Candidate:
     meme: Meme
-    fingerprint: Fingerprint
     caption: Caption
+    fingerprint: Fingerprint
+
+    @cached_property
+    def view(self) -> View:
+        return View.of(self.fingerprint)
+
+    @cached_property
+    def is_blank(self) -> bool:
+        """Every blank picture has much the same hash and features."""
+        return bool(self.fingerprint.thumbnail().std() < 1)
+
+    def placed(self, warp: Warp) -> list[Placed]:
+        """Its lines, carried by `warp` from its thumbnail to an overlay."""
+        if (page := self.meme.page) is None:
+            return []
+        to_overlay = (warp @ self.view.from_picture(page.width, page.height))[:2]
+        return [Placed(line, page, np.array(line.box) @ to_overlay[:, :2].T + to_overlay[:, 2]) for line in page.lines]
 
 
-def match(a: Candidate, b: Candidate, settings: DedupeSettings) -> dict[str, Any] | None:
+def verdict_on(a: Meme, b: Meme, of_a: Caption, of_b: Caption) -> Verdict | None:
+    """What the captions say as text, or None if that rules the pair out. This needs no pixels."""
+    verdict = compare(of_a, of_b)
+    if of_a.given and of_b.given and verdict == "different":
+        return "misread" if (a.protected or b.protected) and could_be_a_typo(of_a, of_b) else None
+    if a.sha256 == b.sha256:  # what OCR reads from the very same file cannot tell it from its twin
+        return verdict
+    # A person who copies a caption may correct it, so against a given one the pixels decide.
+    return None if verdict == "different" or (verdict == "conflicting" and of_a.given == of_b.given) else verdict
+
+
+def match(a: Candidate, b: Candidate, verdict: Verdict, settings: DedupeSettings) -> Evidence | None:
     """The evidence that picture and caption both match, or None."""
-    identical = a.meme.sha256 == b.meme.sha256
-    held_out = a.meme.protected or b.meme.protected
-    # What OCR reads from the very same file cannot tell it from its twin.
-    if not identical or (a.caption.given and b.caption.given):
-        captions_match = could_be_same_caption if held_out else same_caption
-        if not captions_match(a.caption, b.caption):
-            return None
-    if identical:
-        return {"identical_picture": True}
-    return _picture_match(a.fingerprint, b.fingerprint, settings, _HELD_OUT_SLACK if held_out else 0)
-
-
-def _picture_match(a: Fingerprint, b: Fingerprint, settings: DedupeSettings, slack: float) -> dict[str, Any] | None:
-    similarity = float(a.features.astype(np.float32) @ b.features.astype(np.float32))
-    distance = pictures.hash_distance(a, b)
-    evidence = {"similarity": round(similarity, 3), "hash_distance": distance}
-    if similarity < settings.min_similarity - slack:
+    if a.meme.sha256 == b.meme.sha256:
+        return {"certainty": 1.0, "identical_picture": True}
+    slack = _HELD_OUT_SLACK if a.meme.protected or b.meme.protected else 0
+    similarity = float(a.fingerprint.features.astype(np.float32) @ b.fingerprint.features.astype(np.float32))
+    vouched = min(len(a.caption.joined), len(b.caption.joined)) >= _VOUCHING_LETTERS
+    if similarity < settings.min_similarity - slack - _VOUCHING_SLACK * vouched:
         return None
-    if pictures.is_blank(a) or pictures.is_blank(b):
-        return evidence if pictures.is_blank(a) and pictures.is_blank(b) and pictures.same_colour(a, b) else None
-    if distance <= settings.max_hash_distance:
-        return evidence
-    agreement = pictures.agreement(a, b)
-    return {**evidence, "agreement": round(agreement, 3)} if agreement >= settings.min_agreement - slack else None
+    distance = (a.fingerprint.phash ^ b.fingerprint.phash).bit_count()
+    for agreement, lettering in _overlays(a, b, distance <= settings.max_hash_distance):
+        if agreement >= settings.min_agreement - slack:
+            if not (_same_caption(a, b, verdict, lettering) or (slack and _could_be_a_leak(a, b, verdict))):
+                return None
+            wording = Indel.normalized_similarity(a.caption.joined, b.caption.joined)
+            return {
+                "certainty": round(agreement * (1 + wording) / 2 * (3 + min(1, similarity)) / 4, 3),
+                "similarity": round(similarity, 3),
+                "hash_distance": distance,
+                "agreement": round(agreement, 3),
+                "caption_similarity": round(wording, 3),
+                "mirrored": bool(lettering.overlay.warp[0, 0] < 0),
+            }
+    return None
+
+
+def _overlays(a: Candidate, b: Candidate, same_hash: bool) -> Iterator[tuple[float, Lettering]]:
+    """Each way that one picture may lie on the other, and how well they then agree outside their text."""
+    colours = max(abs(x - y) for x, y in zip(a.fingerprint.colour, b.fingerprint.colour, strict=True))
+    if a.is_blank or b.is_blank:
+        if a.is_blank and b.is_blank and colours <= _SAME_BLANK:
+            yield 1.0, Lettering(Overlay(a.view.shades, a.view.shades, np.eye(3)), ([], []))
+        return
+    for warp in alignments(a.view, b.view, same_hash):
+        coarse, fine = a, b
+        if abs(np.linalg.det(warp)) < 1:
+            coarse, fine, warp = b, a, np.linalg.inv(warp)
+        overlay = Overlay(coarse.view.shades, fine.view.shades, warp)
+        if overlay.unshared <= _MAX_UNSHARED:
+            lettering = Lettering(overlay, (coarse.placed(np.eye(3)), fine.placed(np.linalg.inv(warp))))
+            agreement = overlay.agreement(lettering.legible(margin=2))
+            if agreement is None and colours <= _SAME_GROUND:  # nothing but text, on one colour
+                agreement = overlay.agreement(overlay.mask([]))
+            yield agreement or 0.0, lettering
+
+
+def _same_caption(a: Candidate, b: Candidate, verdict: Verdict, lettering: Lettering) -> bool:
+    given = [share_found(own.caption, other.caption) for own, other in ((a, b), (b, a)) if own.caption.given]
+    if len(given) == 2 or (verdict == "equal" and given and a.caption.joined):
+        return True
+    if verdict == "equal":
+        return not lettering.differs_where_unread()
+    if verdict == "misread" and lettering.is_restyled():
+        return True
+    if not given:
+        return lettering.lines_match() and not lettering.differs_where_unread()
+    # A given caption has no boxes, so its words that OCR did not find in the other could be anywhere.
+    if given[0] < _GIVEN_SHARE_FOUND and lettering.overlay.unshared > _NO_ROOM_FOR_A_CAPTION:
+        return False
+    return lettering.lines_match() and (given[0] == 1 or not lettering.differs_anywhere())
+
+
+def _could_be_a_leak(a: Candidate, b: Candidate, verdict: Verdict) -> bool:
+    """Against a held-out meme, a missed copy does more harm than a lost row."""
+    alike = min(share_found(a.caption, b.caption), share_found(b.caption, a.caption)) >= _HELD_OUT_SHARE_FOUND
+    return verdict in ("equal", "misread") or (verdict == "unclear" and alike)

@@ -9,3 +9,4 @@ class DedupeSettings(Settings):
     min_similarity: float = Field(ge=0, le=1)
     max_hash_distance: int = Field(ge=0, le=64)
     min_agreement: float = Field(gt=0, le=1)
+    exact_up_to: int = Field(ge=0)

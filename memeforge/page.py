@@ -1,0 +1,65 @@
+"""What OCR found in a picture: its lines of text, and what lies around them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+Box = tuple[tuple[int, int], ...]  # four corners in pixels: the top of the text from start to end, then its foot
+Role = Literal["caption", "watermark", "interface", "doubtful"]
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    text: str
+    confidence: float
+    box: Box
+    word_confidences: tuple[float, ...]  # of the weakest letter in each of `text.split()`
+    role: Role = "caption"
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return sum(x for x, _ in self.box) / 4, sum(y for _, y in self.box) / 4
+
+    @property
+    def width(self) -> float:
+        return math.dist(self.box[0], self.box[1])
+
+    @property
+    def height(self) -> float:
+        return math.dist(self.box[0], self.box[3])
+
+    @property
+    def thickness(self) -> float:
+        """The size of its letters, also where it runs down the page."""
+        return self.height if len(self.text) < 3 else min(self.width, self.height)
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    width: int
+    height: int
+    lines: tuple[Line, ...] = ()
+    mirrored: bool = False  # the text runs backwards, and was read as in a mirror
+    plain: float = 0  # the share of the picture, outside its text, that has one colour
+    gutters_across: tuple[int, ...] = ()  # the heights at which one panel ends and another starts
+    gutters_down: tuple[int, ...] = ()
+
+    @property
+    def caption(self) -> list[Line]:
+        return [line for line in self.lines if line.role == "caption"]
+
+    @property
+    def confidence(self) -> float | None:
+        """Over all that may be caption, with large print counting for more. None where there is no text."""
+        lines = [
+            line
+            for line in self.lines
+            if line.role == "caption" or (line.role == "doubtful" and not 0 < len(line.text) < 5)
+        ]
+        return mean_confidence(lines) if lines else None
+
+
+def mean_confidence(lines: Sequence[Line]) -> float:
+    weights = [max(1, len(line.text)) * line.thickness for line in lines]
+    return round(sum(line.confidence * w for line, w in zip(lines, weights, strict=True)) / max(1, sum(weights)), 4)

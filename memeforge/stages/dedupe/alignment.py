@@ -1,0 +1,132 @@
+"""Find how one thumbnail lies on another, whatever was cropped, stretched, framed or mirrored."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from memeforge.measure.fingerprint import Fingerprint
+from memeforge.measure.framing import Frame
+from memeforge.measure.pixels import Pixels, resized
+
+Warp = NDArray[np.floating[Any]]  # 3 by 3, from one thumbnail's pixels to another's
+
+_SIDES = (20, 48, 128)  # from coarse to fine
+_MIN_CORRELATION = 0.55
+_MOSTLY_BORDER = 0.5
+_MIN_KEYPOINTS = 10
+_MAX_STRETCH = 2.5
+_MAX_SHEAR = 0.2
+_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 20, 1e-3)
+
+
+@dataclass(frozen=True)
+class View:
+    """A thumbnail, and what is worked out from it on first need."""
+
+    shades: Pixels
+    core: Frame
+    frame: Frame  # the part of the whole picture that it shows
+
+    @classmethod
+    def of(cls, fingerprint: Fingerprint) -> "View":
+        return cls(
+            cv2.normalize(fingerprint.thumbnail(), None, 0, 255, cv2.NORM_MINMAX), fingerprint.core, fingerprint.frame
+        )
+
+    @cached_property
+    def mirrored(self) -> "View":
+        return View(cv2.flip(self.shades, 1), self.core.mirrored(), self.frame.mirrored())
+
+    @cached_property
+    def squares(self) -> dict[int, Pixels]:
+        return {side: resized(self.shades, side, side) for side in _SIDES}
+
+    @cached_property
+    def keypoints(self) -> tuple[NDArray[np.float32], Pixels | None]:
+        if min(self.shades.shape) < 32:
+            return np.zeros((0, 2), np.float32), None
+        finder = cv2.ORB_create(700, 1.25, 6, edgeThreshold=12, patchSize=21, fastThreshold=8)
+        points, descriptions = finder.detectAndCompute(self.shades, None)
+        return np.array([point.pt for point in points], np.float32), descriptions
+
+    def from_picture(self, width: float, height: float) -> Warp:
+        """From the whole picture, at this size, to the thumbnail."""
+        return self.onto(Frame()) @ np.linalg.inv(_box_warp(self.frame, width, height))
+
+    def onto(self, frame: Frame) -> Warp:
+        """From the unit square to this part of the thumbnail."""
+        return _box_warp(frame, *self.shades.shape[::-1])
+
+
+def _box_warp(frame: Frame, width: float, height: float) -> Warp:
+    across, down = (frame.right - frame.left) * width, (frame.bottom - frame.top) * height
+    return np.array([[across, 0, frame.left * width - 0.5], [0, down, frame.top * height - 0.5], [0, 0, 1]])
+
+
+def alignments(a: View, b: View, same_hash: bool) -> Iterator[Warp]:
+    """Likely maps from `a` to `b`, cheapest first."""
+    if same_hash:  # then neither was cropped or mirrored, and only the finest correction is left
+        start = _between(a, Frame(), b, Frame())
+        refined = _refined(a, b, start, _SIDES[-1:])
+        yield start if refined is None else refined
+    flip = np.array([[-1, 0, b.shades.shape[1] - 1], [0, 1, 0], [0, 0, 1]])
+    for search in (_by_outline, _by_keypoints):
+        yield from search(a, b)
+        yield from (flip @ warp for warp in search(a, b.mirrored))
+
+
+def _between(a: View, part_of_a: Frame, b: View, part_of_b: Frame) -> Warp:
+    return b.onto(part_of_b) @ np.linalg.inv(a.onto(part_of_a))
+
+
+def _by_outline(a: View, b: View) -> Iterator[Warp]:
+    for of_a, of_b in dict.fromkeys([(Frame(), Frame()), (a.core, b.core)]):
+        if (warp := _refined(a, b, _between(a, of_a, b, of_b), _SIDES)) is not None:
+            yield warp
+    if a.frame.area < _MOSTLY_BORDER and b.frame.area < _MOSTLY_BORDER:  # compression moves the edges of a few words
+        start = b.from_picture(1, 1) @ np.linalg.inv(a.from_picture(1, 1))
+        if _plausible(start) and (warp := _refined(a, b, start, _SIDES[-1:])) is not None:
+            yield warp
+
+
+def _by_keypoints(a: View, b: View) -> Iterator[Warp]:
+    (from_points, from_descriptions), (to_points, to_descriptions) = a.keypoints, b.keypoints
+    if min(len(from_points), len(to_points)) < _MIN_KEYPOINTS:
+        return
+    nearest = cv2.BFMatcher(cv2.NORM_HAMMING).knnMatch(from_descriptions, to_descriptions, k=2)
+    pairs = np.array(
+        [(best.queryIdx, best.trainIdx) for best, next_ in nearest if best.distance < 0.8 * next_.distance]
+    )
+    if len(pairs) < _MIN_KEYPOINTS:
+        return
+    affine, inliers = cv2.estimateAffine2D(from_points[pairs[:, 0]], to_points[pairs[:, 1]], maxIters=500)
+    if affine is not None and inliers.sum() >= _MIN_KEYPOINTS and _plausible(start := np.vstack([affine, [0, 0, 1]])):
+        refined = _refined(a, b, start, _SIDES[-1:])
+        yield start if refined is None else refined
+
+
+def _refined(a: View, b: View, warp: Warp, sides: tuple[int, ...]) -> Warp | None:
+    for side in sides:
+        to_a, to_b = (view.onto(Frame()) @ np.linalg.inv(_box_warp(Frame(), side, side)) for view in (a, b))
+        start = (np.linalg.inv(to_b) @ warp @ to_a)[:2].astype(np.float32)
+        try:
+            fit, found = cv2.findTransformECC(
+                a.squares[side], b.squares[side], start, cv2.MOTION_AFFINE, _STOP, None, 3
+            )
+        except cv2.error:  # it did not converge
+            return None
+        warp = to_b @ np.vstack([found, [0, 0, 1]]) @ np.linalg.inv(to_a)
+        if not (fit >= _MIN_CORRELATION and _plausible(warp)):
+            return None
+    return warp
+
+
+def _plausible(warp: Warp) -> bool:
+    across, down = warp[0, 0], warp[1, 1]
+    upright = abs(warp[0, 1]) + abs(warp[1, 0]) < _MAX_SHEAR * (across + down)
+    return bool(min(across, down) > 0.1 and upright and 1 / _MAX_STRETCH < across / down < _MAX_STRETCH)

@@ -1,0 +1,96 @@
+"""Tell a caption from the marks that sites, apps and reposters leave on a meme."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from memeforge.page import Line, Page, Role
+
+_ADDRESS = r"(?:https?:\S+|www\.\S+|\S*\w\.\s?(?:com|net|org|co|me|io|us|tv|info|news|app|ru|de)(?:\s?/\S*)?)"
+_HANDLE = r"(?:@\s?\w[\w.]+|/?[ur]/\w+|(?:ig|fb|insta|instagram|facebook|twitter|tiktok)\s?[:/|@]\s?\S+)"
+_SITES = r"(?:imgflip|ifunny|9gag|mematic|memegenerator|makeameme|quickmeme|memecenter|memedroid|memecrunch|picsart)"
+_CREDIT = r"(?:(?:made|posted|created|generated|stolen) (?:with|on|by|at|in|from)|via|follow(?: me| us)?|source:|by)"
+_MARK = re.compile(rf"\W*(?:{_CREDIT} )?(?:{_ADDRESS}|{_HANDLE}|{_SITES}\S*)\W*|[©®].*", re.IGNORECASE)
+_HOLDS_A_MARK = re.compile(rf"(?:^|\s)(?:{_ADDRESS}|{_HANDLE}|{_SITES})(?:\s|$)", re.IGNORECASE)
+_SITE_AT_AN_END = re.compile(rf"^{_SITES}\.\w+ | {_SITES}\.\w+$", re.IGNORECASE)
+
+_COUNT = r"\d[\d.,]*\s?[km]?"
+_ACTION = r"(?:like|comment|share|repl(?:y|ie)|retweet|repost|view|follow|save|send|upvote|point|award|quote tweet)s?"
+_CLOCK = r"\d{1,2}:\d\d(?:\s?[ap]m)?"
+_AGE = r"\d+\s?(?:[smhdw]|(?:min|minute|hr|hour|day|week)s?)(?: ago)?"
+_DAY = r"(?:mon|tue|wed|thu|fri|sat|sun)\w{0,6}(?: at| \w{3} \d\d?)|yesterday at"
+_STATUS = r"(?:\d{1,3}\s?%|lte|[345]g|wi-?fi)"
+_INTERFACE = re.compile(
+    rf"(?:\W*(?:{_CLOCK}|{_AGE}|{_DAY}|{_STATUS}|(?:{_COUNT}\s?)?{_ACTION}|twitter (?:for \w+|web app)|"
+    rf"(?:write|add) a comment|view all \d+ comments)(?!\w))+\W*",
+    re.IGNORECASE,
+)
+
+_SMALL = 0.035  # of the picture's mean side
+_MARGIN = 0.08  # of its side
+_SURE_ALONE = 0.97  # a letter or two by themselves are mostly a logo or a pattern
+
+
+def with_roles(blocks: Sequence[tuple[Line, ...]], page: Page) -> Iterator[Line]:
+    sizes = sorted(line.thickness for block in blocks for line in block for _ in line.text)
+    largest = max((line.thickness for block in blocks for line in block if len(line.text) > 3), default=0)
+    interface = _interface(blocks, largest, page)
+    for block in blocks:
+        for line in block:
+            role = "interface" if line in interface else _role(line, block, sizes[len(sizes) // 2], largest, page)
+            yield _without_site(line) if role == "caption" else replace(line, role=role)
+
+
+def _interface(blocks: Sequence[tuple[Line, ...]], largest: float, page: Page) -> set[Line]:
+    """Clocks, counts and buttons, and the name beside a post's age. A joke may say "3 AM", but not all these."""
+    found = {
+        line: block
+        for block in blocks
+        for line in block
+        if len(line.text) < 80 and _INTERFACE.fullmatch(line.text) and _share(line, page) < 2 * _SMALL
+    }
+    kinds = {re.sub(r"[\d\W]|[ap]m", "", line.text.lower()) for line in found}
+    if len(kinds) < 3:
+        found = {line: block for line, block in found.items() if line.thickness < 0.6 * largest and len(block) < 3}
+    names = (block[0] for line, block in found.items() if len(block) == 2 and re.fullmatch(_AGE, line.text))
+    return {*found, *(line for line in names if len(line.text.split()) <= 4)}
+
+
+def _share(line: Line, page: Page) -> float:
+    return line.thickness / math.sqrt(page.width * page.height)
+
+
+def _role(line: Line, block: tuple[Line, ...], usual: float, largest: float, page: Page) -> Role:
+    share = _share(line, page)
+    in_a_paragraph = any(other is not line and _same_style(line, other) for other in block)
+    if _MARK.fullmatch(line.text) and not (in_a_paragraph and share > 1.5 * _SMALL):
+        return "watermark"
+    lesser = line.thickness < 0.7 * largest
+    if sum(len(other.text) for other in block) <= 2 and line.confidence < _SURE_ALONE:
+        return "doubtful"
+    words = sum(len(other.text.split()) for other in block)
+    if lesser and words <= 6 and _HOLDS_A_MARK.search(line.text):
+        return "watermark"
+    if line.thickness < 0.6 * usual and share < 1.3 * _SMALL and words <= 4 and _at_an_edge(line, page):
+        return "watermark"
+    return "caption"
+
+
+def _same_style(a: Line, b: Line) -> bool:
+    return 0.8 < a.thickness / max(1, b.thickness) < 1.25 and a.text.isupper() == b.text.isupper()
+
+
+def _at_an_edge(line: Line, page: Page) -> bool:
+    xs, ys = zip(*line.box, strict=True)
+    gaps = (min(xs) / page.width, 1 - max(xs) / page.width, min(ys) / page.height, 1 - max(ys) / page.height)
+    return bool(min(gaps) < _MARGIN)
+
+
+def _without_site(line: Line) -> Line:
+    """A site's stamp beside the last line is often read as part of it."""
+    stamp = _SITE_AT_AN_END.search(line.text)
+    if stamp is None:
+        return line
+    kept = line.word_confidences[:-1] if stamp.start() else line.word_confidences[1:]
+    return replace(line, text=_SITE_AT_AN_END.sub("", line.text, count=1), word_confidences=kept)

@@ -41,7 +41,7 @@ def main():
     strips = [
         line_strip(pixels, box) for pixels in (drawn(chance) for _ in range(150)) for box in detect(pixels, 1).lines
     ]
-    network = networks.read_network("rec")
+    network = networks.read_recogniser()
     inputs = [layer.input_value(0) for layer in networks.wide_layers(network)]
     extremes = (ops.concat([reduce(x, [2, 3]) for x in inputs], 1) for reduce in (ops.reduce_min, ops.reduce_max))
     run = CpuModel(networks.with_outputs(network, *extremes), 1, exact=True)

@@ -60,6 +60,16 @@ def _bias_after(node: Any) -> NDArray[np.float32]:
     return values
 
 
+def read_recogniser() -> Any:
+    """It was trained on lines of several heights, but exported for one. A mean over the rows suits them all."""
+    network = read_network("rec")
+    network.reshape([1, -1, -1, 3])
+    pool = last(network, "AvgPool")
+    rows = ops.reduce_mean(pool.input_value(0), [2], keep_dims=True)
+    pool.output(0).replace(ops.avg_pool(rows, [1, 2], [0, 0], [0, 0], [1, 2], exclude_pad=True).output(0))
+    return network
+
+
 def wide_layers(network: Any) -> list[Any]:
     """The 1 by 1 convolutions over a whole line, which take most of the recogniser's time."""
     return [

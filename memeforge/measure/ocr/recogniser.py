@@ -15,10 +15,10 @@ from memeforge.measure.pixels import Pixels, resized
 from memeforge.measure.runtime import CpuModel, has_fast_integers
 from memeforge.page import Line
 
-_LINE_HEIGHT = 48
+_LINE_HEIGHT = 36  # as accurate as the usual 48, and quicker
 _MAX_LINE_WIDTH = 3200
 _WIDTH_STEP = 64  # few distinct widths let OpenVINO reuse its kernels
-_SQUEEZE = 0.85  # narrower lines read faster; below 0.8, letters are lost
+_STRETCH = 1.13  # a column of the network is 8 pixels wide, and a narrow letter needs its own
 _SURELY_A_LINE = 5  # times as wide as high; it is kept even if not one letter can be made out
 _SPACE_HANDICAP = 1.5  # in logits
 _CLEARLY_LATIN = 14  # a logit; above it, no letter of another script was seen to win
@@ -28,7 +28,7 @@ class Recogniser:
     """Scoring all 18,710 characters takes a quarter of the time, so Latin ones are tried first."""
 
     def __init__(self, workers: int, exact: bool) -> None:
-        network = networks.read_network("rec")
+        network = networks.read_recogniser()
         characters = network.get_rt_info()["framework"]["character"].value.splitlines()
         self._alphabet = np.array(["", *characters, " "])
         self._latin = np.flatnonzero([not c or c < "\u0100" or "\u2010" <= c <= "\u2026" for c in self._alphabet])
@@ -76,12 +76,12 @@ def _best(logits: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
 
 
 def line_strip(pixels: Pixels, corners: Corners) -> Pixels:
-    """Cut a line from the full picture: level, 48 pixels high, only as wide as it needs, and in BGR."""
+    """Cut a line from the full picture: level, of one height, only as wide as it needs, and in BGR."""
     width, height = (max(1, round(math.dist(corners[0], corners[far]))) for far in (1, 3))
     target = np.array([[0, 0], [width, 0], [0, height]], np.float32)
     level = cv2.getAffineTransform(corners[[0, 1, 3]], target)
     strip = cv2.warpAffine(pixels, level, (width, height), borderMode=cv2.BORDER_REPLICATE)
     if height >= 2 * width:  # text that runs down the page
         strip, width, height = cv2.rotate(strip, cv2.ROTATE_90_COUNTERCLOCKWISE), height, width
-    steps = math.ceil(_SQUEEZE * _LINE_HEIGHT * width / height / _WIDTH_STEP)
+    steps = math.ceil(_STRETCH * _LINE_HEIGHT * width / height / _WIDTH_STEP)
     return resized(strip, min(steps * _WIDTH_STEP, _MAX_LINE_WIDTH), _LINE_HEIGHT)[:, :, ::-1].copy()

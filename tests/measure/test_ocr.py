@@ -99,7 +99,7 @@ def test_a_mirrored_meme_is_read_as_in_a_mirror():
 
 @pytest.mark.parametrize("precision", ["auto", "f32"])
 def test_letters_beyond_latin_1_are_read_at_each_precision(precision):
-    assert read(written((480, 120), {(20, 30): "żółw i źrebię"}, 44), precision=precision).text == "żółw i źrebię"
+    assert read(written((480, 120), {(20, 30): "żółty wąż"}, 44), precision=precision).text == "żółty wąż"
 
 
 def test_an_engine_failure_drops_one_picture_and_is_not_remembered(monkeypatch):

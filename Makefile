@@ -10,7 +10,7 @@ demo: $(INSTALLED)
 	$(BIN)/memeforge demo
 
 test: $(INSTALLED)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -34,6 +34,14 @@ ON_OPENVINO = '{f"{part}.engine_type": EngineType.OPENVINO for part in ("Det", "
 EASYOCR = "import easyocr; reader = easyocr.Reader(['en'], model_storage_directory={!r}, verbose=False)"
 
 
+def rows_in(corpus):
+    return [json.loads(line) for file in sorted(corpus.glob("*.jsonl")) for line in file.read_bytes().splitlines()]
+
+
+def transcriptions(corpus):
+    return {str(corpus.resolve() / "images" / row["image"]): row["text"] for row in rows_in(corpus)}
+
+
 def words(text):
     return re.findall(r"[^\W_]+", re.sub("['\u2019]", "", text.casefold()))
 
@@ -78,9 +86,7 @@ def main():
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--alone", action="store_true", help="Leave out the peers.")
     arguments = parser.parse_args()
-    corpus = arguments.corpus.resolve()
-    rows = [json.loads(line) for file in sorted(corpus.glob("*.jsonl")) for line in file.read_bytes().splitlines()]
-    truth = {str(corpus / "images" / row["image"]): row["text"] for row in rows}
+    truth = transcriptions(arguments.corpus)
     sample = {path: truth[path] for path in random.Random(0).sample(sorted(truth), SAMPLE_SIZE)}
 
     on_all = run_memeforge("memeforge", truth)

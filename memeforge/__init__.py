@@ -21,14 +21,18 @@ __all__ = [
     "clean",
     "dedupe",
     "evaluate",
+    "export_decisions",
     "filter",
     "finetune",
+    "import_decisions",
     "ocr",
+    "open_review",
     "predict",
     "publish",
     "remove",
     "scrape",
     "status",
+    "suspects",
 ]
 
 if TYPE_CHECKING:
@@ -39,14 +43,18 @@ if TYPE_CHECKING:
         clean,
         dedupe,
         evaluate,
+        export_decisions,
         filter,
         finetune,
+        import_decisions,
         ocr,
+        open_review,
         predict,
         publish,
         remove,
         scrape,
         status,
+        suspects,
     )
     from memeforge.errors import MemeforgeError
 else:

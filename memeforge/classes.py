@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Literal
@@ -55,6 +55,15 @@ class Classes:
         wanted = {self.spelling_of(name) for name in names}
         kept = tuple(name for name in self.names if name in wanted)
         return self if kept == self.names else Classes(kept, self.multi_label and bool(kept))
+
+    def label_of(self, names: Sequence[str]) -> Label:
+        """Names as a person typed them, as a label of this set. A ValueError says why they are not one."""
+        if unknown := self.unknown(names):
+            raise ValueError(f"{unknown[0]} is not one of the classes: {self.listed()}.")
+        spelled = tuple(sorted({self.spelling_of(name) for name in names}))
+        if not self.multi_label and len(spelled) != 1:
+            raise ValueError(f"its label must be one of the classes: {self.listed()}.")
+        return spelled if self.multi_label else spelled[0]
 
     def listed(self) -> str:
         return ", ".join(self.names) or "none"

@@ -26,12 +26,15 @@ class Meme:
     width: int = 0
     height: int = 0
     text: str | None = None  # None until someone gives it or OCR reads it
-    text_source: Literal["given", "ocr"] | None = None
+    text_source: Literal["given", "ocr", "review", "drawn"] | None = None
     page: Page | None = None  # what OCR found, if it read the picture
     label: Label | None = None
     weak_label: Label | None = None
     weak_score: float | None = None
     label_source: str | None = None
+    certainty: float | None = None  # the teacher's, also where it abstained
+    keep: bool | None = None  # as a reviewer decided
+    apart_from: frozenset[str] = frozenset()  # memes that a reviewer said this is not a copy of
     given_splits: tuple[str, ...] = ()  # as its source names them
     split: str | None = None
     protected: bool = False  # in a validation or test split that its source gave
@@ -82,6 +85,10 @@ def meme_of(result: Meme | Drop) -> Meme:
 
 def derive_id(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
+
+
+def strictest(rights: Iterable[Rights]) -> Rights:
+    return min(rights, key=("no", "unknown", "yes").index)
 
 
 def names_in(label: Label | None) -> tuple[str, ...]:

@@ -31,13 +31,28 @@ split:                        # shares to carve where no source gives held-out m
   seed: 0
 
 label:
-  rules: [query]              # weak labels: query and has-text, tried in this order
+  rules: [query, teacher]     # weak labels: query, teacher and has-text, tried in this order
+  model: google/siglip-base-patch16-224   # whose embeddings the teacher learns from
+  min_confidence: null        # under it the teacher abstains; null is 0.8, or 0.6 for lists of labels
+  device: auto
 
 augment:
   copies: 1                   # of each train meme
+  balance: false              # add copies of the smaller classes, until all are as large
   seed: 0
   max_side: 1024              # a larger picture is scaled down first
   transforms:                 # albumentations transforms, by name, with their arguments
     - {name: ColorJitter, brightness: 0.2, contrast: 0.2, saturation: 0.2, hue: 0.0, p: 1.0}
+    - {name: GaussianBlur, sigma_limit: [0.4, 0.9], p: 0.2}
+    - {name: Sharpen, alpha: [0.1, 0.3], lightness: [0.9, 1.0], p: 0.2}
+    - {name: GaussNoise, std_range: [0.01, 0.03], per_channel: false, p: 0.2}
     # fit_output grows the canvas, so that no caption is cut
     - {name: Affine, rotate: [-4, 4], shear: [-2, 2], scale: [0.92, 1.08], fit_output: true, p: 1.0}
+    - {name: Perspective, scale: [0.005, 0.03], fit_output: true, keep_size: false, p: 0.3}
+    - {name: CropAndPad, percent: [0.0, 0.06], keep_size: false, p: 0.3}   # a positive share only pads
+    - {name: ImageCompression, quality_range: [45, 85], p: 0.3}
+  also: []                    # more transforms, applied first. InvertImg, ChannelShuffle and ToGray change skin tone
+  restyles: 0                 # copies of each train meme with its caption in another font
+  captions: null              # a CSV file of new captions to draw, and their labels
+  swaps: 0                    # unlabelled copies, in all, that carry another meme's caption
+  fonts: []                   # .ttf or .otf files; the first draws new captions. Default: bold DejaVu faces

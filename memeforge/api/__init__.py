@@ -3,6 +3,7 @@
 from memeforge.api.collect import add, scrape
 from memeforge.api.datasets import build, publish
 from memeforge.api.models import evaluate, finetune, predict
+from memeforge.api.reviewing import export_decisions, import_decisions, open_review, suspects
 from memeforge.api.stages import augment, dedupe, filter, ocr
 from memeforge.api.upkeep import clean, remove, status
 from memeforge.errors import MemeforgeError
@@ -15,12 +16,16 @@ __all__ = [
     "clean",
     "dedupe",
     "evaluate",
+    "export_decisions",
     "filter",
     "finetune",
+    "import_decisions",
     "ocr",
+    "open_review",
     "predict",
     "publish",
     "remove",
     "scrape",
     "status",
+    "suspects",
 ]

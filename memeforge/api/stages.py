@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from memeforge.api.common import PathLike, Paths, as_paths, borrowed_runner, runner_with
-from memeforge.pipeline import alone
+from memeforge.files import first_free
+from memeforge.pipeline import alone, drawing
 from memeforge.pipeline.inputs import merged
 from memeforge.pipeline.settings import load_pipeline
 from memeforge.sources.importers.loose import loose_memes
@@ -57,15 +58,18 @@ def dedupe(
 def augment(
     paths: Paths | None = None,
     *,
-    out: PathLike,
+    out: PathLike | None = None,
+    preview: bool = False,
     pipeline: PathLike = "default",
     overrides: Overrides = None,
     workers: int | None = None,
     workspace: PathLike | None = None,
-) -> alone.AugmentResult:
-    """Draw augmented copies of the memes that are not held out, into a new folder."""
+) -> drawing.AugmentResult:
+    """Draw augmented copies of the memes that are not held out, into a new folder or onto a contact sheet."""
     with _job(paths, pipeline, overrides, workers, workspace) as job:
-        return alone.draw_copies(job, Path(out).expanduser())
+        if preview:
+            return drawing.draw_sheet(job, first_free("preview-{}.png") if out is None else Path(out).expanduser())
+        return drawing.draw_copies(job, Path(out or "augmented").expanduser())
 
 
 @contextmanager
@@ -80,7 +84,9 @@ def _job(
     if paths is None:
         with Workspace.existing(workspace) as opened:
             inputs = merged(list(opened.db.memes()), list(opened.db.sources()), settings)
-            yield alone.Job(inputs, opened.db.assignments(), settings, runner_with(opened.cache, workers))
+            yield alone.Job(
+                inputs, opened.db.assignments(), opened.db.classes(), settings, runner_with(opened.cache, workers)
+            )
     else:
         with borrowed_runner(workspace, workers) as runner:
-            yield alone.Job(merged(loose_memes(as_paths(paths)), [""], settings), {}, settings, runner)
+            yield alone.Job(merged(loose_memes(as_paths(paths)), [""], settings), {}, None, settings, runner)

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import memeforge
-from memeforge.cli import collect, datasets, demo, models, stages, upkeep
+from memeforge.cli import collect, datasets, demo, models, reviewing, stages, upkeep
 from memeforge.cli.options import Workspace
 from memeforge.errors import MemeforgeError
 
@@ -28,6 +28,7 @@ for command in (
     *(demo.demo, collect.add, collect.scrape, datasets.build),
     *(models.finetune, models.evaluate, models.predict, datasets.publish),
     *(stages.ocr, stages.filter, stages.dedupe, stages.augment),
+    *(reviewing.review, reviewing.suspects),
     *(upkeep.status, upkeep.remove, upkeep.clean),
 ):
     app.command()(command)

@@ -75,7 +75,7 @@ def _offer_hateful_memes(output: Output, workspace: Path | None) -> None:
 def show_manifest(output: Output, manifest: "Manifest") -> None:
     output.funnel(manifest.inputs, sum(map(Counter, manifest.dropped.values()), Counter[str]()))
     output.table(
-        ["split", "rows", "originals", "copies", "labelled", "weak labels"],
+        ["split", "rows", "originals", "copies", "labelled", "weak labels", "no label"],
         [
             (
                 name,
@@ -84,12 +84,15 @@ def show_manifest(output: Output, manifest: "Manifest") -> None:
                 split.copies,
                 split.labelled,
                 tally(split.weak_labels) or None,
+                split.originals - split.labelled - sum(split.weak_labels.values()),
             )
             for name, split in manifest.splits.items()
         ],
     )
     if manifest.missing_pictures:
         output.say(f"Missing or unreadable pictures, by split: {tally(manifest.missing_pictures)}.")
+    if manifest.captions_not_drawn:
+        output.say(f"Captions not drawn: {tally(manifest.captions_not_drawn)}.")
     if manifest.label_conflicts:
         ties = f"{manifest.label_ties:,} of them tied and left unlabelled"
         output.say(f"Groups of duplicates whose labels disagree: {manifest.label_conflicts:,}, {ties}.")

@@ -9,7 +9,7 @@ import typer
 
 import memeforge
 from memeforge.cli.options import Engine, Json, Pipeline, Set, Workers, Workspace, overrides
-from memeforge.cli.output import Output, as_dict
+from memeforge.cli.output import Output, as_dict, tally
 from memeforge.errors import MemeforgeError
 
 Paths = Annotated[list[Path] | None, typer.Argument(help="Pictures, folders or manifests. Default: the workspace.")]
@@ -104,17 +104,19 @@ def dedupe(
 
 def augment(
     paths: Paths = None,
-    out: Annotated[Path, typer.Option(help="A new folder for the copies.")] = Path("augmented"),
+    out: Annotated[Path | None, typer.Option(help="A new folder (default: augmented), or the sheet's .png.")] = None,
+    preview: Annotated[bool, typer.Option("--preview", help="Only draw a contact sheet of a few copies.")] = False,
     pipeline: Pipeline = "default",
     settings: Set = None,
     workers: Workers = None,
     workspace: Workspace = None,
     as_json: Json = False,
 ) -> None:
-    """Draw colour and shape variants into a new folder."""
+    """Draw variants and new captions into a new folder."""
     result = memeforge.augment(
         paths or None,
         out=out,
+        preview=preview,
         pipeline=pipeline,
         overrides=overrides(settings),
         workers=workers,
@@ -124,4 +126,6 @@ def augment(
     for copy in result.copies:
         output.record({**as_dict(copy), "augmentation": json.loads(copy.augmentation)})
     output.say(*(f"{drop.meme.path}: not read ({drop.reason})" for drop in result.dropped))
-    output.say(f"Copies written to {out}: {len(result.copies):,}.")
+    if result.not_drawn:
+        output.say(f"Captions not drawn: {tally(result.not_drawn)}.")
+    output.say(f"Copies drawn in {result.path}: {len(result.copies):,}.")

@@ -25,7 +25,9 @@ class SplitInfo(BaseModel):
     rows: int
     originals: int
     copies: int
-    labelled: int  # this and the next two count originals
+    recaptioned: int  # the copies that carry a new caption
+    labelled: int  # this and the next three count originals
+    reviewed: int  # of those, by a person on the review page
     weak_labels: dict[str, int]  # by rule
     classes: dict[str, int]  # by `label`
     files: list[str] = []
@@ -44,6 +46,7 @@ class Manifest(BaseModel):
     dropped: dict[str, dict[str, int]]  # by stage and reason
     label_conflicts: int  # groups of duplicates whose given labels disagree
     label_ties: int  # those left without a label
+    captions_not_drawn: dict[str, int]  # by reason
     missing_pictures: dict[str, int]  # by the split that they would have joined
     splits: dict[str, SplitInfo]
     withheld: dict[str, int] | None = None  # only in the published form

@@ -1,5 +1,6 @@
 """Read a version with pyarrow alone."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -65,3 +66,9 @@ class Version:
     def pictures(self, splits: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         for split in splits:
             yield from ((row["sha256"], row["image"]["bytes"]) for row in self.rows(split, ["sha256", "image"]))
+
+
+def parents_of(row: dict[str, Any]) -> list[str]:
+    """The memes that a copy took its picture and its caption from."""
+    donor = json.loads(row["augmentation"]).get("caption_of") if row["augmentation"] else None
+    return [meme_id for meme_id in (row["parent_id"], donor) if meme_id]

@@ -107,6 +107,15 @@ def encode(pixels: Image.Image, *, lossy: bool, animated: bool = False, quality:
     return Picture(buffer.getvalue(), "jpg" if lossy else "png", *pixels.size, animated)
 
 
+def thumbnail(data: bytes, side: int) -> bytes:
+    """A JPEG for people to look at."""
+    with _opened(data) as image:
+        image.draft("RGB", (side, side))
+        pixels = _upright_rgb(image)
+    pixels.thumbnail((side, side))
+    return encode(pixels, lossy=True, quality=80).data
+
+
 @contextmanager
 def _opened(data: bytes) -> Iterator[Image.Image]:
     too_large = Rejected("too_large", f"over {MAX_PIXELS:,} pixels")

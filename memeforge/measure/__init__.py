@@ -1,6 +1,6 @@
 """Pixels in, values out. Nothing here knows about memes, caches or threads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Protocol, TypeVar
 
 from PIL import Image
@@ -17,5 +17,16 @@ class Measurer(Protocol[T]):
 
     def load(self, workers: int) -> Callable[[Image.Image], bytes]:
         """Load the model, and return a function that this many threads may call at once."""
+
+    def parse(self, stored: bytes) -> T: ...
+
+
+class TextMeasurer(Protocol[T]):
+    """The same for captions, which it takes in batches."""
+
+    @property
+    def key(self) -> str: ...
+
+    def load(self) -> Callable[[Sequence[str]], list[bytes]]: ...
 
     def parse(self, stored: bytes) -> T: ...

@@ -45,6 +45,11 @@ def find_model(name: str, revision: str | None = None) -> ModelFiles:
     return ModelFiles(name, weights.parent, weights, weights.parent.name)
 
 
+def public_name(name: str) -> str:
+    """A folder's last part, so that what is shared says nothing of this machine."""
+    return Path(name).resolve().name if Path(name).is_dir() or Path(name).is_absolute() else name
+
+
 def _weights_in(folder: Path) -> Path | None:
     if not (folder / "config.json").is_file():
         return None

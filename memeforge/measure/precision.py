@@ -17,6 +17,11 @@ def choose_device(name: str = "auto") -> torch.device:
     return torch.device(name)
 
 
+def encoding_dtype(device: torch.device) -> torch.dtype:
+    """For a frozen encoder. A GPU waits for the decoder anyway, so it may as well be exact."""
+    return fast_dtype(device) if device.type == "cpu" else torch.float32
+
+
 def fast_dtype(device: torch.device) -> torch.dtype:
     """Half precision only where the hardware has it: emulated, it is slower than float32."""
     if device.type == "cuda":

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from tokenizers import Tokenizer
 from transformers.utils import logging
 
+from memeforge.errors import MemeforgeError
 from memeforge.measure.models import ModelFiles
 
 
@@ -18,3 +20,12 @@ def load_pretrained(model_class: Any, model: ModelFiles, **options: Any) -> tupl
     finally:
         logging.set_verbosity(verbosity)
     return loaded, {*info["missing_keys"], *(mismatch[0] for mismatch in info["mismatched_keys"])}
+
+
+def load_tokenizer(model: ModelFiles, max_tokens: int) -> Any:
+    if not (model.folder / "tokenizer.json").is_file():
+        raise MemeforgeError(f"{model.name} has no tokenizer.json. Save its tokenizer into the same folder.")
+    tokenizer = Tokenizer.from_file(str(model.folder / "tokenizer.json"))
+    tokenizer.encode_special_tokens = True  # a caption that says </s> stays text
+    tokenizer.enable_truncation(max_tokens)
+    return tokenizer

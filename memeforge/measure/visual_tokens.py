@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from memeforge.errors import MemeforgeError
 from memeforge.measure.models import ModelFiles
-from memeforge.measure.precision import fast_dtype
+from memeforge.measure.precision import encoding_dtype
 
 _CODE_VERSION = 1
 
@@ -33,8 +33,7 @@ class VisualTokens:
 
     @property
     def _dtype(self) -> torch.dtype:
-        # A GPU waits for the decoder anyway, so it may as well be exact.
-        return fast_dtype(self.device) if self.device.type == "cpu" else torch.float32
+        return encoding_dtype(self.device)
 
     def load(self, workers: int) -> Callable[[Image.Image], bytes]:
         encode, side = self._encoder()

@@ -1,22 +1,17 @@
 """Each stage by itself, on loose files or on the workspace. Nothing here changes a meme."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from memeforge import images
-from memeforge.errors import MemeforgeError, Rejected
-from memeforge.files import draft_of, require_free
-from memeforge.meme import TRAIN, Assignment, Drop, Meme, Outcome, meme_of
+from memeforge.classes import Classes
+from memeforge.meme import Assignment, Drop, Meme, Outcome, meme_of
 from memeforge.page import Line
-from memeforge.parallel import ordered_map
 from memeforge.pipeline.runner import Runner
 from memeforge.pipeline.selection import select, with_captions
 from memeforge.pipeline.settings import Pipeline
-from memeforge.progress import track
-from memeforge.stages.augment import Augmenter, plan_copies
 from memeforge.stages.filter import filter_memes
 
 
@@ -24,6 +19,7 @@ from memeforge.stages.filter import filter_memes
 class Job:
     inputs: Outcome
     earlier: Mapping[str, Assignment]
+    classes: Classes | None  # loose files have none
     pipeline: Pipeline
     runner: Runner
 
@@ -57,19 +53,6 @@ class Group:
 class DedupeResult:
     groups: list[Group]
     kept: int
-    dropped: list[Drop]
-
-
-@dataclass(frozen=True)
-class Copy:
-    path: Path
-    parent: Path
-    augmentation: str  # JSON
-
-
-@dataclass(frozen=True)
-class AugmentResult:
-    copies: list[Copy]
     dropped: list[Drop]
 
 
@@ -116,29 +99,3 @@ def group(job: Job, html: Path | None) -> DedupeResult:
         write_gallery(html, found, job.runner.workers)
     groups = [Group(meme.path, [d.meme.path for d in drops], [d.evidence for d in drops]) for meme, drops in found]
     return DedupeResult(groups, len(outcome.kept), job.inputs.dropped + outcome.dropped)
-
-
-def draw_copies(job: Job, out: Path) -> AugmentResult:
-    require_free(out)
-    settings = job.pipeline.augment
-    if not settings.copies:
-        raise MemeforgeError("This pipeline makes no copies. Add --set augment.copies=1.")
-    augmenter = Augmenter(settings)
-    sides = {meme_id: assignment.split for meme_id, assignment in job.earlier.items()}
-    parents = [replace(meme, split=meme.split or sides.get(meme.id, TRAIN)) for meme in job.inputs.kept]
-    planned: Sequence[Meme] = list(plan_copies(parents, settings))
-    with draft_of(out) as draft:
-
-        def draw(meme: Meme) -> Copy | Drop:
-            try:
-                copy, picture = augmenter(meme, images.read_file(meme.path))
-            except Rejected as rejection:
-                return Drop(meme, "measure", rejection.reason, {"detail": rejection.detail})
-            name = f"{meme.path.stem[:64]}-{copy.id}.{picture.suffix}"
-            (draft / name).write_bytes(picture.data)
-            return Copy(out / name, meme.path, str(copy.augmentation))
-
-        results = list(track(ordered_map(draw, planned, job.runner.workers), "Drawing copies", len(planned)))
-        draft.replace(out.resolve())
-    dropped = [result for result in results if isinstance(result, Drop)]
-    return AugmentResult([result for result in results if isinstance(result, Copy)], job.inputs.dropped + dropped)

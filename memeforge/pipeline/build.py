@@ -13,19 +13,17 @@ from memeforge.dataset.schema import Schema
 from memeforge.dataset.writer import Row, write_version
 from memeforge.errors import MemeforgeError
 from memeforge.files import draft_of, is_free, require_free
-from memeforge.meme import TRAIN, VALIDATION, Assignment, Drop, Meme, Outcome
+from memeforge.meme import TRAIN, VALIDATION, Assignment, Drop, Meme
 from memeforge.parallel import ordered_map
-from memeforge.pipeline.inputs import choose_sources, merged
+from memeforge.pipeline.copies import plan_copies
+from memeforge.pipeline.judgement import judge_workspace, require_memes
 from memeforge.pipeline.runner import Runner
-from memeforge.pipeline.selection import select
 from memeforge.pipeline.settings import Pipeline
-from memeforge.pipeline.summary import count_drops, summarise
+from memeforge.pipeline.summary import summarise
 from memeforge.progress import track
-from memeforge.stages.augment import Augmenter, plan_copies
-from memeforge.stages.label import classes_for, weak_labels
-from memeforge.stages.split import assign_sides, split
+from memeforge.stages.augment import Augmenter
+from memeforge.stages.label import classes_for
 from memeforge.workspace import Workspace
-from memeforge.workspace.removals import Removals
 
 
 @dataclass(frozen=True)
@@ -47,65 +45,36 @@ def build(
     if not (out / MANIFEST).exists():
         require_free(out)
     augmenter = Augmenter(pipeline.augment)
-    db = workspace.db
-    with db.transaction():  # one consistent view, whatever else is writing
-        sources = choose_sources(workspace, only, without)
-        inputs = merged(list(db.memes()), list(db.sources()), pipeline)
-        earlier, classes = db.assignments(), classes_for(db.classes(), pipeline.label)
-
-    selected = _select_from({source.name for source in sources}, inputs, earlier, db.removals, pipeline, runner)
-    sides = assign_sides(selected.kept, earlier, pipeline.split)
-    originals = weak_labels(split(selected.kept, sides), classes, pipeline.label)
-    splits = _by_split([*originals, *plan_copies(originals, pipeline.augment)])
-    manifest = summarise(splits, selected.dropped, sources, _with_positive(classes), pipeline)
-    schema = Schema(classes, originals)
+    db, judged = workspace.db, judge_workspace(workspace, pipeline, runner, only, without)
+    require_memes(judged)
+    copies = plan_copies(judged.kept, [drop.meme for drop in judged.dropped], judged.classes, pipeline, runner)
+    splits = _by_split([*judged.kept, *copies.memes])
+    classes = _with_positive(judged.classes)
+    manifest = summarise(splits, judged.dropped, judged.sources, classes, pipeline, copies.not_drawn)
+    schema = Schema(classes, judged.kept)
 
     def row(meme: Meme) -> Row:
         data = _stored_picture(meme)
         if meme.parent_id is None:
             return schema.row(meme, data, meme.path.suffix[1:])
-        copy, picture = augmenter(meme, data)
+        copy, picture = augmenter(meme, data, copies.redrawings)
         return schema.row(copy, picture.data, picture.suffix)
 
     def rows_of(name: str) -> Iterator[Row]:
         return track(ordered_map(row, splits[name], runner.workers), f"Writing {name}", len(splits[name]))
 
     with draft_of(out) as draft:
-        manifest = write_version(draft, manifest, schema.features, rows_of, selected.dropped)
+        manifest = write_version(draft, manifest, schema.features, rows_of, judged.dropped)
         already_built = _holds_already(out, manifest)
         with db.transaction():
-            if db.assignments() != earlier:
+            if db.assignments() != judged.earlier:
                 raise MemeforgeError("Another build assigned splits meanwhile. Run this one again.")
-            db.save_assignments(_assignments(sides, selected.dropped))
+            db.save_assignments(_assignments(judged.sides, judged.dropped))
             db.save_classes(classes_for(db.classes(), pipeline.label))
             db.record_output("version", out, manifest.data_checksum)
         if not already_built:
             draft.replace(out.resolve())
-    return BuildResult(out, manifest, selected.dropped, already_built)
-
-
-def _select_from(
-    sources: set[str],
-    inputs: Outcome,
-    earlier: Mapping[str, Assignment],
-    removals: Removals,
-    pipeline: Pipeline,
-    runner: Runner,
-) -> Outcome:
-    """Held-out memes of the other sources still keep their copies out, so that versions stay comparable."""
-
-    def held_out(meme: Meme) -> bool:
-        return meme.protected or (meme.id in earlier and earlier[meme.id].kept and earlier[meme.id].split != TRAIN)
-
-    taking_part = [meme for meme in inputs.kept if meme.source in sources or held_out(meme)]
-    selected = select(taking_part, earlier, pipeline, runner, removals=removals)
-    kept = [meme for meme in selected.kept if meme.source in sources]
-    dropped = [drop for drop in (*inputs.dropped, *selected.dropped) if drop.meme.source in sources]
-    if not kept:
-        counts = [f"{n} {reason}" for reasons in count_drops(dropped).values() for reason, n in reasons.items()]
-        why = f"All were dropped: {', '.join(counts)}." if dropped else "The chosen sources are empty."
-        raise MemeforgeError(f"There are no memes to build from. {why} Add or scrape some.")
-    return Outcome(kept, dropped)
+    return BuildResult(out, manifest, judged.dropped, already_built)
 
 
 def _by_split(memes: list[Meme]) -> dict[str, list[Meme]]:

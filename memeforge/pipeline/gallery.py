@@ -43,6 +43,4 @@ def write_gallery(path: Path, groups: Sequence[tuple[Meme, Sequence[Drop]]], wor
 
 
 def _embedded(meme: Meme) -> str:
-    picture = images.decode(images.read_file(meme.path))
-    picture.thumbnail((_SIDE, _SIDE))
-    return base64.b64encode(images.encode(picture, lossy=True, quality=75).data).decode()
+    return base64.b64encode(images.thumbnail(images.read_file(meme.path), _SIDE)).decode()

@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 
 from memeforge import images
 from memeforge.errors import Rejected
-from memeforge.measure import Measurer
+from memeforge.measure import Measurer, TextMeasurer
 from memeforge.parallel import batches, cores, ordered_map
 from memeforge.progress import track
-from memeforge.workspace.cache import Cache
+from memeforge.workspace.cache import Cache, text_key
 
 T = TypeVar("T")
 
@@ -56,6 +56,16 @@ class Runner:
             for batch in batches(track(results, description, total), _SAVED_TOGETHER):
                 self.cache.put(row for rows in batch for row in rows)
         return failed
+
+    def measure_texts(self, kind: TextMeasurer[T], texts: Iterable[str]) -> Callable[[str], T]:
+        """Cache what is lacking, and return a lookup by text."""
+        key = kind.key
+        known = self.cache.measured(key)
+        if lacking := sorted({text for text in texts if text_key(text) not in known}, key=lambda t: (len(t), t)):
+            tool, groups = kind.load(), list(batches(lacking, _SAVED_TOGETHER))
+            for group in track(groups, "Encoding captions", len(groups)):
+                self.cache.put([(key, text_key(text), value) for text, value in zip(group, tool(group), strict=True)])
+        return lambda text: kind.parse(self.cache.get(key, text_key(text)))
 
     def values(self, kind: Measurer[T]) -> Callable[[str], T]:
         """Look up a measurement by picture hash, after `measure`."""

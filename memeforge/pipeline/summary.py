@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from memeforge import __version__
 from memeforge.classes import Classes
 from memeforge.dataset.manifest import Manifest, SourceInfo, SplitInfo
 from memeforge.measure.fingerprint import Fingerprints
+from memeforge.measure.models import find_model, public_name
 from memeforge.meme import TRAIN, Drop, Meme, names_in
 from memeforge.pipeline.settings import Pipeline
 from memeforge.workspace.records import Source
 
-_STAGES = ("add", "measure", "filter", "dedupe")
+_STAGES = ("add", "measure", "filter", "dedupe", "review")
 _WITHOUT_A_PICTURE = ("add", "measure")
 
 
@@ -21,17 +23,21 @@ def summarise(
     sources: Sequence[Source],
     classes: Classes,
     pipeline: Pipeline,
+    not_drawn: Mapping[str, int],
 ) -> Manifest:
     kept = [meme for memes in splits.values() for meme in memes if meme.parent_id is None]
     inputs = [*kept, *(drop.meme for drop in dropped)]
     cnn = Fingerprints(pipeline.dedupe.model).model
-    models = {"dedupe": f"{pipeline.dedupe.model}@{cnn.revision}"}
+    models = {"dedupe": f"{public_name(cnn.name)}@{cnn.revision}"}
     if any(meme.text_source == "ocr" for meme in inputs):
         models["ocr"] = pipeline.ocr.pages.key
+    if any(meme.certainty is not None for meme in kept):
+        teacher = find_model(pipeline.label.model)
+        models["teacher"] = f"{public_name(teacher.name)}@{teacher.revision}"
     missing = Counter(drop.meme.split or TRAIN for drop in dropped if drop.stage in _WITHOUT_A_PICTURE)
     return Manifest(
         memeforge=__version__,
-        pipeline=pipeline.model_dump(mode="json"),
+        pipeline=_without_paths(pipeline),
         models=models,
         classes=classes,
         sources=[info for source in sources if (info := _source(source, inputs, kept)).inputs],
@@ -40,9 +46,17 @@ def summarise(
         dropped=count_drops(dropped),
         label_conflicts=len({drop.duplicate_of for drop in dropped if "labels" in drop.evidence}),
         label_ties=sum(meme.label_source == "conflict" for meme in kept),
+        captions_not_drawn=dict(not_drawn),
         missing_pictures=dict(sorted(missing.items())),
         splits={name: _split(memes, classes) for name, memes in splits.items()},
     )
+
+
+def _without_paths(pipeline: Pipeline) -> dict[str, Any]:
+    settings = pipeline.model_dump(mode="json")
+    for stage in ("dedupe", "label"):
+        settings[stage]["model"] = public_name(settings[stage]["model"])
+    return settings
 
 
 def count_drops(dropped: Sequence[Drop]) -> dict[str, dict[str, int]]:
@@ -72,6 +86,8 @@ def _split(memes: Sequence[Meme], classes: Classes) -> SplitInfo:
         originals=len(originals),
         copies=len(memes) - len(originals),
         labelled=sum(meme.label is not None for meme in originals),
+        reviewed=sum(meme.label is not None and meme.label_source == "review" for meme in originals),
+        recaptioned=sum(meme.text_source == "drawn" for meme in memes),
         weak_labels=dict(sorted(by_rule.items())),
         classes={name: by_class[name] for name in classes.names},
     )

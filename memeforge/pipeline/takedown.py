@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from memeforge.dataset.manifest import MANIFEST
-from memeforge.dataset.reader import Version
+from memeforge.dataset.reader import Version, parents_of
 from memeforge.errors import MemeforgeError
 from memeforge.measure.fingerprint import Fingerprints
 from memeforge.meme import TEST, Assignment, Drop, Meme, meme_of
@@ -15,6 +15,7 @@ from memeforge.pipeline.settings import Pipeline
 from memeforge.stages.dedupe import dedupe
 from memeforge.stages.removed import likeness
 from memeforge.workspace import Workspace
+from memeforge.workspace.cache import text_key
 from memeforge.workspace.removals import url_key
 
 
@@ -68,7 +69,8 @@ def remove(
         # The cache goes first: were this killed after the rows went, a rerun could not find what to forget.
         in_versions = (row["sha256"] for rows in held.values() for row in rows)
         urls = (url_key(url) for meme_id in going if (url := memes[meme_id].url))
-        workspace.cache.forget({*by_picture, *in_versions, *urls})
+        texts = (text_key(meme.text) for meme in measured if meme.id in going and meme.text)
+        workspace.cache.forget({*by_picture, *in_versions, *urls, *texts})
         with db.transaction():
             for meme_id in going:
                 db.removals.take_out(memes[meme_id], likenesses.get(meme_id), fingerprints.key)
@@ -81,15 +83,15 @@ def remove(
 
 
 def rows_holding(version: Version, removed: Set[str]) -> Iterator[dict[str, Any]]:
-    """The rows that are removed memes, or augmented copies of them."""
+    """The rows that are removed memes, or augmented copies with their picture or their caption."""
     rows = list(_identities(version))
     originals = {row["id"] for row in rows if row["id"] in removed or row["sha256"] in removed}
-    return (row for row in rows if row["id"] in originals or row["parent_id"] in originals)
+    return (row for row in rows if row["id"] in originals or not originals.isdisjoint(parents_of(row)))
 
 
 def _identities(version: Version) -> Iterator[dict[str, Any]]:
     for split in version.manifest.splits:
-        yield from version.rows(split, ["id", "parent_id", "sha256"])
+        yield from version.rows(split, ["id", "parent_id", "sha256", "augmentation"])
 
 
 def _named(names: Sequence[str], memes: Collection[Meme], versions: Sequence[Version]) -> set[str]:

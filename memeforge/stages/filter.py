@@ -26,10 +26,10 @@ class FilterSettings(Settings):
 
 
 def filter_memes(memes: Iterable[Meme], settings: FilterSettings, ocr: OcrSettings) -> Iterator[Meme | Drop]:
-    """A meme that someone labelled or held out is theirs to judge, and so is a given caption."""
+    """A meme that someone labelled, held out or restored is theirs to judge, and so is a given caption."""
     floor = _USUAL_MIN_CONFIDENCE[ocr.engine] if settings.min_confidence is None else settings.min_confidence
     for meme in memes:
-        if meme.label is not None or meme.protected:
+        if meme.label is not None or meme.protected or meme.keep is not None:
             yield meme
         elif min(meme.width, meme.height) < settings.min_side:
             yield Drop(meme, "filter", "too_small", {"width": meme.width, "height": meme.height})

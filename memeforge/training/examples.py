@@ -10,6 +10,7 @@ from memeforge.errors import MemeforgeError
 from memeforge.meme import TRAIN, Meme, names_in
 
 LABEL_ADVICE = """Any of these gives labels; run `memeforge build` again afterwards:
+  memeforge review
   memeforge add hateful-memes
   memeforge add PATH_OF_A_LABELLED_MANIFEST
   memeforge scrape --query "KEYWORDS" --label hateful

@@ -1,10 +1,16 @@
 """Measurements by kind and picture content. Deleting the cache loses only time."""
 
+import hashlib
 import json
 from collections.abc import Iterable
 from pathlib import Path
 
 from memeforge.workspace.sqlite import compact, connect, transaction
+
+
+def text_key(text: str) -> str:
+    """What stands in the place of a picture's hash, for a measurement of a caption."""
+    return hashlib.sha256(b"text\0" + text.encode()).hexdigest()
 
 
 class Cache:

@@ -12,6 +12,9 @@ from typing import Literal
 from memeforge.classes import Classes
 from memeforge.errors import MemeforgeError
 from memeforge.meme import Assignment, Drop, Label, Meme, names_in
+from memeforge.workspace.browsing import Browser
+from memeforge.workspace.decisions import Decisions, decided
+from memeforge.workspace.outcomes import Outcomes
 from memeforge.workspace.records import Entry, Sighting, Source
 from memeforge.workspace.removals import Removals
 from memeforge.workspace.sightings import Sightings
@@ -29,6 +32,7 @@ class Database:
     def __init__(self, path: Path, store: ImageStore) -> None:
         self._folder, self._store, self._db = path.parent, store, connect(path)
         self.sightings, self.removals = Sightings(self._db), Removals(self._db)
+        self.decisions, self.outcomes, self.browser = Decisions(self._db), Outcomes(self._db), Browser(self._db)
         found = self._db.execute("PRAGMA user_version").fetchone()[0]
         if found > FORMAT_VERSION:
             raise MemeforgeError(
@@ -66,7 +70,8 @@ class Database:
         self._db.execute("INSERT OR REPLACE INTO classes VALUES (1, ?, ?, ?)", values)
 
     def given_class_names(self, except_source: str = "") -> set[str]:
-        rows = self._db.execute("SELECT DISTINCT label FROM memes WHERE source != ?", [except_source])
+        query = "SELECT label FROM memes WHERE source != ? UNION SELECT value FROM decisions WHERE kind = 'label'"
+        rows = self._db.execute(query, [except_source])
         return {name for row in rows for name in names_in(_label(row[0]))}
 
     def query_class_names(self) -> set[str]:
@@ -114,16 +119,21 @@ class Database:
 
     def counts(self) -> dict[str, tuple[int, int, int]]:
         """For each source: its memes, those with a label and those without a picture."""
-        query = "SELECT source, count(*), sum(label != 'null'), sum(sha256 IS NULL) FROM memes GROUP BY source"
+        query = """
+            SELECT source, count(*), sum(label != 'null' OR id IN (
+                SELECT meme_id FROM decisions WHERE kind = 'label' AND value != 'null'
+            )), sum(sha256 IS NULL) FROM memes GROUP BY source
+        """
         return {row[0]: (row[1], row[2], row[3]) for row in self._db.execute(query)}
 
     def memes(self) -> Iterator[Meme | Drop]:
         """Every meme in order of id; one without a picture comes as a drop."""
         sources = self.sources()
-        sightings = self.sightings.by_meme()
+        sightings, decisions = self.sightings.by_meme(), self.decisions.standing()
         for row in self._db.execute("SELECT * FROM memes LEFT JOIN pictures USING (sha256) ORDER BY id"):
             entry = _entry(row)
             meme = self._meme(entry, sources[entry.source], sightings.get(entry.id, []))
+            meme = decided(meme, decisions[meme.id]) if meme.id in decisions else meme
             yield (Drop(meme, "add", entry.problem, {"detail": entry.problem_detail}) if entry.problem else meme)
 
     def _meme(self, entry: Entry, source: Source, sightings: list[Sighting]) -> Meme:

@@ -60,6 +60,23 @@ CREATE TABLE IF NOT EXISTS classes (
     positive TEXT
 );
 
+-- What the stages last made of each meme. A row goes when its meme is changed or removed.
+CREATE TABLE IF NOT EXISTS outcomes (
+    meme_id TEXT PRIMARY KEY REFERENCES memes ON DELETE CASCADE,
+    ocr_text TEXT,
+    split TEXT,
+    label TEXT NOT NULL,               -- this and weak_label are JSON
+    label_source TEXT,
+    weak_label TEXT NOT NULL,
+    certainty REAL,                    -- of the teacher's guess, or of the match that dropped it
+    doubt REAL,                        -- in its given label
+    stage TEXT,                        -- this and the rest are null for a meme that was kept
+    reason TEXT,
+    duplicate_of TEXT,
+    evidence TEXT
+);
+CREATE INDEX IF NOT EXISTS outcomes_by_original ON outcomes (duplicate_of) WHERE duplicate_of NOT NULL;
+
 -- These three outlive the memes that they name, so a meme that comes back keeps its history.
 CREATE TABLE IF NOT EXISTS assignments (
     meme_id TEXT PRIMARY KEY,
@@ -73,7 +90,8 @@ CREATE TABLE IF NOT EXISTS decisions (
     kind TEXT NOT NULL,
     value TEXT NOT NULL,               -- JSON
     made_by TEXT NOT NULL,
-    made_at TEXT NOT NULL
+    made_at TEXT NOT NULL,
+    UNIQUE (meme_id, kind, made_at, made_by)
 );
 
 CREATE TABLE IF NOT EXISTS removals (

@@ -1,15 +1,22 @@
+import numpy as np
 import pytest
 
+import memeforge
 from memeforge import MemeforgeError
 from memeforge.classes import Classes
+from memeforge.demo.drawing import draw_meme
 from memeforge.meme import Meme
-from memeforge.stages.label import LabelSettings, weak_labels
+from memeforge.pipeline.settings import load_pipeline
+from memeforge.stages.label import weak_labels
+from memeforge.stages.label.teacher import Opinion, Teacher, can_teach
+from tests.support.data import rows_of, write_manifest
 
 BINARY = Classes(("rude", "kind"), positive="rude")
 
 
-def guess(meme, *rules, classes=BINARY):
-    (result,) = weak_labels([meme], classes, LabelSettings(rules=rules))
+def guess(meme, *rules, classes=BINARY, opinion=None):
+    settings = load_pipeline(overrides={"label.rules": rules}).label
+    (result,) = weak_labels([meme], classes, settings, lambda memes: {m.id: opinion for m in memes if opinion})
     assert result.label == meme.label
     return result.weak_label
 
@@ -39,3 +46,72 @@ def test_a_query_label_is_a_list_in_a_multi_label_set():
 def test_has_text_does_not_guess_which_class_is_positive(names, remedy):
     with pytest.raises(MemeforgeError, match=remedy):
         guess(Meme("a", text="hello"), "has-text", classes=Classes(names))
+
+
+def test_the_teacher_speaks_after_the_query_and_only_when_sure():
+    sure, unsure = Opinion("rude", 0.9, True), Opinion("rude", 0.6, False)
+
+    assert guess(Meme("a", query_labels=("kind",)), "query", "teacher", opinion=sure) == "kind"
+    assert [guess(Meme("a"), "query", "teacher", opinion=opinion) for opinion in (sure, unsure)] == ["rude", None]
+
+
+def clusters(labels, apart, seed=0):
+    centres = {"rude": apart, "kind": -apart, "other": 0}
+    noise = np.random.default_rng(seed).normal(size=(len(labels), 8)) / 4
+    return np.float32(noise + [[centres[label], 0, 0, 0, 0, 0, 0, 0] for label in labels])
+
+
+def test_the_teacher_abstains_between_the_classes_and_doubts_a_wrong_label():
+    labels = ["rude", "kind"] * 40
+
+    teacher = Teacher(clusters(labels, 1), ["kind", *labels[1:]], BINARY)
+
+    opinions = teacher.opinions(np.float32([[x, *[0] * 7] for x in (1, 0, -1)]), None)
+    assert [opinion.is_sure and opinion.label for opinion in opinions] == ["rude", False, "kind"]
+    assert max(teacher.doubts()) == teacher.doubts()[0] == (pytest.approx(1, abs=0.15), "rude")
+
+
+@pytest.mark.parametrize("labels", [["rude", "kind"] * 100, ["rude", *["kind"] * 9] * 30, ["rude", "kind"]])
+def test_a_teacher_with_nothing_to_go_on_labels_next_to_nothing(labels):
+    opinions = Teacher(clusters(labels, 0), labels, BINARY).opinions(clusters(["other"] * 200, 0, seed=1), None)
+
+    assert sum(opinion.is_sure for opinion in opinions) < 10
+
+
+def test_the_teacher_gives_lists_in_a_multi_label_set_and_needs_each_exclusive_class():
+    names = ["rude", "kind"] * 40
+    labels = [("a", "b") if name == "rude" else () for name in names]
+
+    teacher = Teacher(clusters(names, 1), labels, Classes(("a", "b", "unseen"), multi_label=True))
+
+    assert [(o.label, o.is_sure) for o in teacher.opinions(clusters(names[:2], 1), None)] == [
+        (("a", "b"), True),
+        ((), True),
+    ]
+    assert not can_teach(["a", "b"], Classes(("a", "b", "c")))
+
+
+def test_a_default_build_labels_by_the_teacher_from_train_rows_alone():
+    def rows(numbers, label_of):
+        return [
+            {"id": f"{photo}{n}", "picture": draw_meme(photo), "text": f"joke {n}", "label": label_of(photo)}
+            for photo in ("cat", "rocket")
+            for n in numbers
+        ]
+
+    train = rows(range(15), {"cat": "pet", "rocket": "machine"}.get)
+    train[0]["label"] = "machine"
+    write_manifest("d/train.jsonl", train + rows([99], {}.get))
+    write_manifest("d/val.jsonl", rows(range(20, 50), {"cat": "machine", "rocket": "pet"}.get))
+    memeforge.add("d")
+
+    manifest = memeforge.build("v1", overrides={"augment.copies": 0}).manifest
+
+    guessed = {row["source_id"]: row for row in rows_of("v1") if row["label"] is None}
+    assert {name: manifest.classes.to_names(row["weak_label"]) for name, row in guessed.items()} == {
+        "cat99": "pet",
+        "rocket99": "machine",
+    }
+    assert all(row["weak_score"] >= 0.8 for row in guessed.values())
+    assert manifest.splits["train"].weak_labels == {"teacher": 2}
+    assert [(suspect.source_id, suspect.suggested) for suspect in memeforge.suspects()] == [("cat0", "pet")]

@@ -32,7 +32,7 @@ def _row(record: dict[str, Any], split: str, number: int, classes: Classes, opti
         line=number,
         source_id=record["id"],
         split=split,
-        text=record["text"] if record["text_source"] == "given" else None,
+        text=record["text"] if record["text_source"] in ("given", "review") else None,
         label=tuple(record["label"]) if isinstance(record["label"], list) else record["label"],
         url=record["url"],
         page_url=record["page_url"],

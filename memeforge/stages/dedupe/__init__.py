@@ -40,7 +40,7 @@ def dedupe(
 
     def same(row: int, other: int) -> bool:
         a, b = (row, other) if ranked[row].id < ranked[other].id else (other, row)
-        if (row, other) not in found:
+        if (row, other) not in found and not _set_apart(ranked[a], ranked[b]):
             verdict = verdict_on(ranked[a], ranked[b], captions[a], captions[b])
             if evidence := verdict and match(candidate(a), candidate(b), verdict, settings):
                 found[row, other] = evidence
@@ -70,6 +70,10 @@ def dedupe(
             yield _absorbing(meme, [ranked[copy] for copy in copies.get(row, ())])
 
 
+def _set_apart(a: Meme, b: Meme) -> bool:
+    return a.id in b.apart_from or b.id in a.apart_from
+
+
 def _conflict(group: Sequence[Meme]) -> dict[str, Any]:
     """Every label of a group whose labels disagree, the kept meme's first."""
     labels = [meme.label for meme in group if meme.label is not None]
@@ -83,16 +87,18 @@ def _drop(copy: Meme, original: Meme, evidence: dict[str, Any]) -> Drop:
 
 
 def _absorbing(meme: Meme, copies: list[Meme]) -> Meme:
-    """The kept meme takes its group's queries, its most common label and any ban on redistribution."""
+    """It takes its group's queries, a reviewer's label or else the commonest, and any ban on redistribution."""
     if not copies or meme.protected:
         return meme
     group = [meme, *copies]
-    labels = [member.label for member in group if member.label is not None]
+    reviewed = [member.label for member in group if member.label_source == "review"]
+    labels = reviewed or [member.label for member in group if member.label is not None]
     label = majority(labels)
+    agreed = "review" if reviewed else "dataset"
     return replace(
         meme,
         label=label,
-        label_source=None if not labels else "conflict" if label is None else "dataset",
+        label_source=None if not labels else "conflict" if label is None and len(set(labels)) > 1 else agreed,
         redistributable="no" if any(member.redistributable == "no" for member in group) else meme.redistributable,
         queries=tuple(sorted({query for member in group for query in member.queries})),
         query_labels=tuple(sorted(name for member in group for name in member.query_labels)),

@@ -10,8 +10,9 @@ _GREY = 2
 def preference(meme: Meme, fingerprint: Fingerprint, earlier: Assignment | None) -> tuple[object, ...]:
     """Lowest first: held out by its source, kept before, seen before, labelled, captioned, and then the best."""
     history = 3 if earlier is None else 2 if not earlier.kept else 1 if earlier.split == TRAIN else 0
-    known = (meme.label is None, meme.text_source == "ocr")
-    return (not meme.protected, history, *known, -_quality(meme, fingerprint), meme.id)
+    known = (meme.label is None, meme.text_source != "review", meme.text_source == "ocr")
+    # An excluded meme stands for its group, so that no copy takes its place.
+    return (not meme.protected, meme.keep is not False, history, *known, -_quality(meme, fingerprint), meme.id)
 
 
 def _quality(meme: Meme, fingerprint: Fingerprint) -> float:

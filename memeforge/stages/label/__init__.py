@@ -1,22 +1,29 @@
 """Guess labels for memes that have none. A guess goes in `weak_label`, never in `label`."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal, TypeVar
+
+from pydantic import Field
 
 from memeforge.classes import HATEFUL_PAIR, Classes
 from memeforge.errors import MemeforgeError
 from memeforge.meme import Label, Meme
 from memeforge.stages import Settings
+from memeforge.stages.label.teacher import Opinion
 
 T = TypeVar("T")
 
-Rule = Literal["query", "has-text"]
+Rule = Literal["query", "teacher", "has-text"]
+Opinions = Callable[[Sequence[Meme]], Mapping[str, Opinion]]
 
 
 class LabelSettings(Settings):
     rules: tuple[Rule, ...]
+    model: str
+    min_confidence: float | None = Field(ge=0, le=1)
+    device: str = Field(exclude=True)
 
 
 def majority(votes: Iterable[T]) -> T | None:
@@ -34,17 +41,26 @@ def classes_for(classes: Classes, settings: LabelSettings) -> Classes:
     return classes.extended(HATEFUL_PAIR) if "has-text" in settings.rules and not classes.names else classes
 
 
-def weak_labels(memes: Sequence[Meme], classes: Classes, settings: LabelSettings) -> list[Meme]:
-    """The first rule with an answer wins. A meme whose given labels conflict gets no guess."""
-    return [meme if meme.label_source or meme.protected else _guessed(meme, classes, settings) for meme in memes]
-
-
-def _guessed(meme: Meme, classes: Classes, settings: LabelSettings) -> Meme:
+def weak_labels(memes: Sequence[Meme], classes: Classes, settings: LabelSettings, teacher: Opinions) -> list[Meme]:
+    """The first rule with an answer wins. No guess follows a tie of labels, or a reviewer's "cannot tell"."""
+    guessed = {meme.id: meme for meme in memes}
     for rule in settings.rules:
-        guess = _by_query(meme, classes) if rule == "query" else _by_text(meme, classes)
-        if guess is not None:
-            return replace(meme, weak_label=guess, label_source=rule)
-    return meme
+        waiting = [meme for meme in guessed.values() if not (meme.label_source or meme.protected)]
+        if rule == "teacher":
+            guessed |= {id_: _taught(guessed[id_], opinion) for id_, opinion in teacher(waiting).items()}
+        else:
+            guesses = ((meme, (_by_query if rule == "query" else _by_text)(meme, classes)) for meme in waiting)
+            guessed |= {
+                m.id: replace(m, weak_label=guess, label_source=rule) for m, guess in guesses if guess is not None
+            }
+    return list(guessed.values())
+
+
+def _taught(meme: Meme, opinion: Opinion) -> Meme:
+    meme = replace(meme, certainty=opinion.confidence)
+    if not opinion.is_sure:
+        return meme
+    return replace(meme, weak_label=opinion.label, weak_score=opinion.confidence, label_source="teacher")
 
 
 def _by_query(meme: Meme, classes: Classes) -> Label | None:

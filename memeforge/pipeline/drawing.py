@@ -1,0 +1,134 @@
+"""The augment stage by itself: copies in a folder, or on a contact sheet."""
+
+import csv
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from PIL import Image, ImageDraw, ImageFont, ImageOps
+
+from memeforge import images
+from memeforge.errors import MemeforgeError, Rejected
+from memeforge.files import draft_of, require_free, write_atomically
+from memeforge.meme import TRAIN, Drop, Meme, derive_id
+from memeforge.parallel import ordered_map
+from memeforge.pipeline.alone import Job
+from memeforge.pipeline.copies import Copies, plan_copies
+from memeforge.progress import track
+from memeforge.stages.augment import Augmenter
+
+PROPOSALS = "captions.csv"
+
+_SHEET_ROWS, _SHEET_COPIES, _CELL, _CAPTION = 6, 4, 320, 22
+
+
+@dataclass(frozen=True)
+class Copy:
+    path: Path
+    parent: Path
+    text: str | None
+    augmentation: str  # JSON
+
+
+@dataclass(frozen=True)
+class AugmentResult:
+    path: Path  # the folder or the sheet
+    copies: list[Copy]
+    dropped: list[Drop]
+    not_drawn: dict[str, int]
+
+
+def draw_copies(job: Job, out: Path) -> AugmentResult:
+    require_free(out)
+    planned = _planned(job, _with_sides(job))
+    copies, dropped, proposals = [], list(job.inputs.dropped), []
+    with draft_of(out) as draft:
+        for result in _drawn(job, planned):
+            if isinstance(result, Drop):
+                dropped.append(result)
+                continue
+            meme, picture = result
+            name = f"{meme.path.stem[:64]}-{meme.id}.{picture.suffix}"
+            (draft / name).write_bytes(picture.data)
+            copies.append(Copy(out / name, meme.path, meme.text, str(meme.augmentation)))
+            if (redrawing := planned.redrawings.get(meme.id)) and (donor := redrawing.request.donor):
+                parent = redrawing.request.parent
+                names = (m.id if m.source else m.source_id for m in (parent, donor))  # loose files have no lasting id
+                proposals.append((name, next(names), meme.text or "", "", next(names)))
+        if proposals:
+            _write_proposals(draft / PROPOSALS, proposals)
+        draft.replace(out.resolve())
+    return AugmentResult(out, copies, dropped, planned.not_drawn)
+
+
+def draw_sheet(job: Job, out: Path) -> AugmentResult:
+    """A few memes, each beside its copies."""
+    if out.suffix.lower() != ".png":
+        raise MemeforgeError(f"With --preview, --out names a .png file, not {out}.")
+    if out.exists():
+        raise MemeforgeError(f"{out} already exists and is never overwritten. Give --out a new name.")
+    settings = job.pipeline.augment
+    memes = sorted(_with_sides(job), key=lambda meme: (meme.split != TRAIN, derive_id(str(settings.seed), meme.id)))
+    shown = {"copies": _SHEET_COPIES if settings.varies else 0, "balance": False}
+    job = replace(job, pipeline=job.pipeline.model_copy(update={"augment": settings.model_copy(update=shown)}))
+    planned = _planned(job, memes if settings.captions else memes[:_SHEET_ROWS])  # a table may name any meme
+    by_parent: dict[str | None, list[Meme]] = {}
+    for copy in sorted(planned.memes, key=lambda copy: copy.id not in planned.redrawings):
+        by_parent.setdefault(copy.parent_id, []).append(copy)
+    chosen = [copy for copies in list(by_parent.values())[:_SHEET_ROWS] for copy in copies[:_SHEET_COPIES]]
+    results = list(_drawn(job, replace(planned, memes=chosen)))
+    drawn = [result for result in results if not isinstance(result, Drop)]
+    if not drawn:
+        raise MemeforgeError("There is nothing to preview: no train meme gave a copy.")
+    write_atomically(out, images.encode(_sheet(drawn), lossy=False).data, out.parent)
+    copies = [Copy(out, meme.path, meme.text, str(meme.augmentation)) for meme, _ in drawn]
+    return AugmentResult(out, copies, [result for result in results if isinstance(result, Drop)], planned.not_drawn)
+
+
+def _with_sides(job: Job) -> list[Meme]:
+    sides = {meme_id: assignment.split for meme_id, assignment in job.earlier.items()}
+    return [replace(meme, split=meme.split or sides.get(meme.id, TRAIN)) for meme in job.inputs.kept]
+
+
+def _planned(job: Job, memes: Sequence[Meme]) -> Copies:
+    if not (job.pipeline.augment.varies or job.pipeline.augment.redraws_captions):
+        raise MemeforgeError("This pipeline makes no copies. Add --set augment.copies=1.")
+    return plan_copies(memes, [], job.classes, job.pipeline, job.runner)
+
+
+def _drawn(job: Job, planned: Copies) -> Iterator[tuple[Meme, images.Picture] | Drop]:
+    augmenter = Augmenter(job.pipeline.augment)
+
+    def draw(meme: Meme) -> tuple[Meme, images.Picture] | Drop:
+        try:
+            return augmenter(meme, images.read_file(meme.path), planned.redrawings)
+        except Rejected as rejection:
+            return Drop(meme, "measure", rejection.reason, {"detail": rejection.detail})
+
+    return track(ordered_map(draw, planned.memes, job.runner.workers), "Drawing copies", len(planned.memes))
+
+
+def _write_proposals(path: Path, rows: Sequence[Sequence[str]]) -> None:
+    """For a person to fill in the labels. A leading space keeps a spreadsheet from taking a cell for a formula."""
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file, quoting=csv.QUOTE_ALL)
+        writer.writerow(["drawn_as", "id", "text", "label", "caption_of"])
+        writer.writerows([f" {cell}" if cell.startswith(tuple("=+-@")) else cell for cell in row] for row in rows)
+
+
+def _sheet(drawn: Sequence[tuple[Meme, images.Picture]]) -> Image.Image:
+    rows: dict[str | None, list[tuple[str, bytes]]] = {}
+    for meme, picture in drawn:
+        record = json.loads(str(meme.augmentation))
+        title = record.get("kind") or ", ".join(step["name"] for step in record["transforms"])
+        rows.setdefault(meme.parent_id, [("original", images.read_file(meme.path))]).append((title, picture.data))
+    sheet = Image.new("RGB", (_CELL * max(map(len, rows.values())), (_CELL + _CAPTION) * len(rows)), "#e9ecf0")
+    for row, cells in enumerate(rows.values()):
+        for column, (title, data) in enumerate(cells):
+            cell = Image.new("RGB", (_CELL - 8, _CELL + _CAPTION), "#e9ecf0")
+            picture_ = ImageOps.contain(images.decode(data), (_CELL - 8, _CELL))
+            cell.paste(picture_, ((cell.width - picture_.width) // 2, _CAPTION))
+            ImageDraw.Draw(cell).text((0, 6), title, "black", ImageFont.load_default(11))
+            sheet.paste(cell, (column * _CELL + 4, row * (_CELL + _CAPTION)))
+    return sheet

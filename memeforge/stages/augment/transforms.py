@@ -1,0 +1,78 @@
+"""Colour and shape variants. The only module that touches albumentations."""
+
+import json
+import threading
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from memeforge.errors import MemeforgeError
+from memeforge.stages.augment.settings import Transform
+
+_LONGEST_RECORDED_ARRAY = 16  # a matrix is recorded; a noise map follows from the seed
+
+
+class Transformer:
+    """Safe from any thread. Each picture has its own seed, so the order of work is immaterial."""
+
+    def __init__(self, transforms: Sequence[Transform]) -> None:
+        _check(transforms)
+        self._transforms = transforms
+        self._thread = threading.local()
+
+    def __call__(self, picture: Image.Image, seed: int) -> tuple[Image.Image, dict[str, Any]]:
+        import albumentations
+
+        if not hasattr(self._thread, "steps"):
+            steps = [albumentations.Compose([_make(step)], save_applied_params=True) for step in self._transforms]
+            self._thread.steps = steps
+        pixels, applied = np.asarray(picture), []
+        for number, (transform, step) in enumerate(zip(self._transforms, self._thread.steps, strict=True)):
+            step.set_random_seed(seed + number)  # under one seed, every step would toss the same coin
+            try:
+                result = step(image=pixels)
+                pixels = result["image"]
+                if pixels.dtype != np.uint8:
+                    raise ValueError("its result is not a picture")
+            except Exception as error:  # a crop larger than the picture, or a transform that needs a mask
+                raise MemeforgeError(f"augment.transforms: {transform.name}: {error}") from error
+            applied += [{"name": name, **_recordable(drawn)} for name, drawn in result["applied_transforms"]]
+        return Image.fromarray(pixels).convert("RGB"), {"seed": seed, "transforms": applied}
+
+
+def _make(transform: Transform) -> Any:
+    import albumentations
+
+    kind = getattr(albumentations, transform.name, None)
+    if not (isinstance(kind, type) and issubclass(kind, albumentations.BasicTransform)):
+        raise ValueError("albumentations 2.0.8 has no such transform")
+    return kind(**(transform.model_extra or {}))
+
+
+def _check(transforms: Iterable[Transform]) -> None:
+    import albumentations  # noqa: F401  (first, so that warnings on import are not taken for errors)
+
+    for transform in transforms:
+        try:
+            with warnings.catch_warnings(action="error", category=UserWarning):  # unknown arguments only warn
+                _make(transform)
+        except (ValueError, TypeError, UserWarning) as error:
+            cause = " ".join(str(error).partition("For further information")[0].split())
+            raise MemeforgeError(f"augment.transforms: {transform.name}: {cause}") from error
+
+
+def _recordable(drawn: Mapping[str, Any]) -> dict[str, Any]:
+    recorded = {}
+    for name, value in drawn.items():
+        if isinstance(value, Mapping):
+            recorded[name] = _recordable(value)
+        elif name != "bbox_matrix" and (array := np.asarray(value, dtype=object)).size <= _LONGEST_RECORDED_ARRAY:
+            recorded[name] = json.loads(json.dumps(array.tolist(), default=_plain_value))
+    return recorded
+
+
+def _plain_value(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else type(value).__name__

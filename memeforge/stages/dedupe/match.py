@@ -25,6 +25,7 @@ _NO_ROOM_FOR_A_CAPTION = 0.02
 _VOUCHING_LETTERS = 12  # a shared caption this long makes up for features that a screenshot has upset
 _VOUCHING_SLACK = 0.5
 _MAX_UNSHARED = 0.42
+_SAME_SATURATION = 8
 _SAME_BLANK, _SAME_GROUND = 3, 30  # levels of colour
 
 
@@ -110,14 +111,15 @@ def _overlays(a: Candidate, b: Candidate, same_hash: bool) -> Iterator[tuple[flo
 
 def _same_caption(a: Candidate, b: Candidate, verdict: Verdict, lettering: Lettering) -> bool:
     given = [share_found(own.caption, other.caption) for own, other in ((a, b), (b, a)) if own.caption.given]
+    recoloured = abs(a.fingerprint.saturation - b.fingerprint.saturation) > _SAME_SATURATION
     if len(given) == 2 or (verdict == "equal" and given and a.caption.joined):
         return True
     if verdict == "equal":
-        return not lettering.differs_where_unread()
+        return not lettering.differs_where_unread(recoloured)
     if verdict == "misread" and lettering.is_restyled():
         return True
     if not given:
-        return lettering.lines_match() and not lettering.differs_where_unread()
+        return lettering.lines_match() and not lettering.differs_where_unread(recoloured)
     # A given caption has no boxes, so its words that OCR did not find in the other could be anywhere.
     if given[0] < _GIVEN_SHARE_FOUND and lettering.overlay.unshared > _NO_ROOM_FOR_A_CAPTION:
         return False

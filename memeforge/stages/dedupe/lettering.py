@@ -64,17 +64,16 @@ class Lettering:
     def differs_anywhere(self) -> bool:
         return bool(self._changed.sum() >= 4 * _CHANGED_PIXELS)
 
-    def differs_where_unread(self, recoloured: bool) -> bool:
+    def differs_where_unread(self) -> bool:
         """One has something that OCR did not make out: a smudged line, a lone digit, another face."""
-        limit = _UNREAD_PIXELS * (4 if recoloured else 1)  # a filter makes and breaks edges between colours
         unread = self._changed & ~self.legible(margin=4)
         left, top, width, height = self.overlay.extent
         middle = unread[top + height // 5 : top + height * 4 // 5, left + width // 5 : left + width * 4 // 5]
         smudged = (placed.outline for side in self.sides for placed in side if placed.line.role == "doubtful")
         return bool(
             (unread & self.overlay.mask(smudged)).sum() >= 2 * _CHANGED_PIXELS
-            or middle.sum() >= limit
-            or unread.sum() >= limit + 5 * _UNREAD_PIXELS
+            or middle.sum() >= _UNREAD_PIXELS
+            or unread.sum() >= 6 * _UNREAD_PIXELS
         )
 
     @cached_property

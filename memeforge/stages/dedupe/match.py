@@ -25,7 +25,6 @@ _NO_ROOM_FOR_A_CAPTION = 0.02
 _VOUCHING_LETTERS = 12  # a shared caption this long makes up for features that a screenshot has upset
 _VOUCHING_SLACK = 0.5
 _MAX_UNSHARED = 0.42
-_SAME_SATURATION = 8
 _SAME_BLANK, _SAME_GROUND = 3, 30  # levels of colour
 
 
@@ -49,7 +48,11 @@ class Candidate:
         if (page := self.meme.page) is None:
             return []
         to_overlay = (warp @ self.view.from_picture(page.width, page.height))[:2]
-        return [Placed(line, page, np.array(line.box) @ to_overlay[:, :2].T + to_overlay[:, 2]) for line in page.lines]
+        # The detector sometimes takes a whole figure for one huge letter.
+        lines = (
+            line for line in page.lines if line.role != "doubtful" or line.text[2:] or line.width > 3 * line.height
+        )
+        return [Placed(line, page, np.array(line.box) @ to_overlay[:, :2].T + to_overlay[:, 2]) for line in lines]
 
 
 def verdict_on(a: Meme, b: Meme, of_a: Caption, of_b: Caption) -> Verdict | None:
@@ -111,15 +114,14 @@ def _overlays(a: Candidate, b: Candidate, same_hash: bool) -> Iterator[tuple[flo
 
 def _same_caption(a: Candidate, b: Candidate, verdict: Verdict, lettering: Lettering) -> bool:
     given = [share_found(own.caption, other.caption) for own, other in ((a, b), (b, a)) if own.caption.given]
-    recoloured = abs(a.fingerprint.saturation - b.fingerprint.saturation) > _SAME_SATURATION
     if len(given) == 2 or (verdict == "equal" and given and a.caption.joined):
         return True
     if verdict == "equal":
-        return not lettering.differs_where_unread(recoloured)
+        return not lettering.differs_where_unread()
     if verdict == "misread" and lettering.is_restyled():
         return True
     if not given:
-        return lettering.lines_match() and not lettering.differs_where_unread(recoloured)
+        return lettering.lines_match() and not lettering.differs_where_unread()
     # A given caption has no boxes, so its words that OCR did not find in the other could be anywhere.
     if given[0] < _GIVEN_SHARE_FOUND and lettering.overlay.unshared > _NO_ROOM_FOR_A_CAPTION:
         return False

@@ -22,6 +22,7 @@ _FLAT = 4  # a standard deviation in grey levels
 _TILE_CORRELATION = 0.8
 _LETTER = 7  # the side of the window in which strokes are compared
 _FAINT = 18**2  # strokes with less variance than this do not count as changed
+_NOISE = 16  # in pure white or black, which matching the tones would magnify
 _CHANGED = 0.3
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 1e-3)
 
@@ -82,10 +83,11 @@ class Overlay:
 
     def _fitted(self) -> tuple[Shades, Shades]:
         """Both in the same tones, and nudged into place: a stroke is only a pixel or two wide."""
-        toned = _ranked_as(self.moved, self.base, self.covered).astype(np.float32)
+        own, other = (shades.clip(_NOISE, 255 - _NOISE) for shades in (self.base, self.moved))
+        toned = _ranked_as(other, own, self.covered).astype(np.float32)
         # There and back again, so that highlights which the other has lost are lost here too.
-        there = _ranked_as(self.base, self.moved, self.covered)
-        base = _ranked_as(there, self.base, self.covered).astype(np.float32)
+        there = _ranked_as(own, other, self.covered)
+        base = _ranked_as(there, own, self.covered).astype(np.float32)
         left, top, width, height = self.extent
         nudge = np.array([[1, 0, left + 3], [0, 1, top + 3]], np.float32)
         inner = base[top + 3 : top + height - 3, left + 3 : left + width - 3]

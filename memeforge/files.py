@@ -56,9 +56,19 @@ def is_free(folder: Path) -> bool:
     return not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
 
 
-def require_free(folder: Path) -> None:
+def require_free(folder: Path, option: str = "--out") -> None:
     if not is_free(folder):
-        raise MemeforgeError(f"{folder} already exists and is never overwritten. Give --out a new name.")
+        require_absent(folder, option)
+
+
+def require_absent(path: Path, option: str) -> None:
+    if path.exists():
+        raise MemeforgeError(f"{path} already exists and is never overwritten. Give {option} a new name.")
+
+
+def as_cell(text: str) -> str:
+    """For a CSV file. A leading space keeps a spreadsheet from taking the text for a formula."""
+    return f" {text}" if text.startswith(tuple("=+-@\t\r")) else text
 
 
 def first_free(pattern: str) -> Path:

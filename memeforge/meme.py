@@ -87,6 +87,11 @@ def derive_id(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
 
 
+def trace_of(meme: Meme) -> str:
+    """A hash by which to know a meme in another version. Its id would not do: two workspaces may share one."""
+    return derive_id(meme.sha256, meme.text or "")
+
+
 def strictest(rights: Iterable[Rights]) -> Rights:
     return min(rights, key=("no", "unknown", "yes").index)
 

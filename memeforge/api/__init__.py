@@ -2,7 +2,7 @@
 
 from memeforge.api.collect import add, scrape
 from memeforge.api.datasets import build, publish
-from memeforge.api.models import evaluate, finetune, predict
+from memeforge.api.models import compare, evaluate, finetune, predict
 from memeforge.api.reviewing import export_decisions, import_decisions, open_review, suspects
 from memeforge.api.stages import augment, dedupe, filter, ocr
 from memeforge.api.upkeep import clean, remove, status
@@ -14,6 +14,7 @@ __all__ = [
     "augment",
     "build",
     "clean",
+    "compare",
     "dedupe",
     "evaluate",
     "export_decisions",

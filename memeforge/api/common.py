@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memeforge.errors import MemeforgeError
 from memeforge.parallel import cores
@@ -10,6 +11,9 @@ from memeforge.pipeline.runner import Runner
 from memeforge.workspace import Workspace, exists
 from memeforge.workspace.cache import Cache
 from memeforge.workspace.database import OutputKind
+
+if TYPE_CHECKING:
+    from memeforge.dataset.reader import Version
 
 PathLike = str | Path
 Paths = PathLike | Iterable[PathLike]
@@ -20,6 +24,10 @@ _MADE_BY = {"version": "memeforge build", "run": "memeforge finetune visualbert"
 
 def as_paths(paths: Paths) -> list[Path]:
     return [Path(path).expanduser() for path in ([paths] if isinstance(paths, str | Path) else paths)]
+
+
+def as_path(path: PathLike | None) -> Path | None:
+    return None if path is None else Path(path).expanduser()
 
 
 def as_names(names: Names) -> list[str]:
@@ -41,6 +49,16 @@ def borrowed_runner(workspace: PathLike | None, workers: int | None = None) -> I
     else:
         with closing(Cache()) as cache:
             yield runner_with(cache, workers)
+
+
+def open_version(named: PathLike | None, workspace: PathLike | None) -> "Version":
+    """A folder, a published version's address, or by default the latest build."""
+    from memeforge.dataset.reader import Version
+    from memeforge.sources.importers import remote
+
+    if str(named).startswith("hf:/") and (address := remote.hub_address(str(named))):
+        return Version.open(remote.download_dataset(address))
+    return Version.open(named_or_latest("version", named, workspace))
 
 
 def named_or_latest(kind: OutputKind, named: PathLike | None, workspace: PathLike | None) -> Path:

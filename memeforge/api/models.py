@@ -1,56 +1,49 @@
 """Train models and use them."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
-from memeforge.api.common import PathLike, Paths, as_paths, borrowed_runner, named_or_latest, runner_with
+from memeforge.api.common import (
+    Names,
+    PathLike,
+    Paths,
+    as_names,
+    as_path,
+    as_paths,
+    borrowed_runner,
+    named_or_latest,
+    open_version,
+    runner_with,
+)
+from memeforge.errors import MemeforgeError
 from memeforge.files import first_free
 from memeforge.sources.importers.listing import split_name
 from memeforge.sources.importers.loose import loose_memes
-from memeforge.training.settings import TrainSettings
+from memeforge.training.settings import TrainOptions, settings_for
 from memeforge.workspace import Workspace
 
 if TYPE_CHECKING:
-    from memeforge.pipeline.learning import Evaluation, Prediction
+    from memeforge.pipeline.comparison import Comparison
+    from memeforge.pipeline.scoring import Evaluation, Prediction
     from memeforge.training.run import Run
 
 
 def finetune(
-    model: str = TrainSettings.model,
+    model: str = "visualbert",
     *,
     data: PathLike | None = None,
     out: PathLike | None = None,
-    init: PathLike = TrainSettings.init,
-    encoder: PathLike = TrainSettings.encoder,
-    grid: int = TrainSettings.grid,
-    max_text_tokens: int = TrainSettings.max_text_tokens,
-    epochs: int = TrainSettings.epochs,
-    patience: int = TrainSettings.patience,
-    batch_size: int = TrainSettings.batch_size,
-    learning_rate: float = TrainSettings.learning_rate,
-    seed: int = TrainSettings.seed,
     device: str = "auto",
     workspace: PathLike | None = None,
+    **options: Unpack[TrainOptions],
 ) -> "Run":
-    """Fine-tune on a version, by default the latest, and save the epoch that validates best."""
-    from memeforge.dataset.reader import Version
+    """Train on a version, by default the latest, and save the epoch that validates best. The same call resumes."""
     from memeforge.pipeline import learning
 
-    settings = TrainSettings(
-        model,
-        str(init),
-        str(encoder),
-        grid,
-        max_text_tokens,
-        epochs,
-        patience,
-        batch_size,
-        learning_rate,
-        seed,
-    )
-    version = Version.open(named_or_latest("version", data, workspace)).checked()
-    folder = first_free(f"runs/{model}-{{}}") if out is None else Path(out).expanduser()
+    settings, version = settings_for(model, options), open_version(data, workspace).checked()
+    folder = as_path(out) or first_free(f"runs/{model}-{{}}")
     with Workspace.open(workspace) as opened:
         run = learning.finetune(version, settings, device, folder, runner_with(opened.cache, None))
         opened.db.record_output("run", folder, version.manifest.data_checksum)
@@ -58,38 +51,76 @@ def finetune(
 
 
 def evaluate(
-    run: PathLike | None = None,
+    run: Paths | None = None,
     *,
     split: str = "validation",
     data: PathLike | None = None,
+    fpr: float = 0.05,
+    audit: bool = False,
+    identities: PathLike | None = None,
+    group_column: str | None = None,
+    csv: PathLike | None = None,
+    card: PathLike | None = None,
+    skip_seen: bool = False,
+    features: PathLike | None = None,
     device: str = "auto",
     workspace: PathLike | None = None,
 ) -> "Evaluation":
-    """Score a run, by default the latest, on a split of the version that it was trained on or of `data`."""
-    from memeforge.dataset.reader import Version
-    from memeforge.pipeline import learning
+    """Score a run, by default the latest, or the average of several, on a split of its own version or of `data`."""
+    from memeforge.pipeline import scoring
     from memeforge.training.run import Run
 
-    opened = Run.open(named_or_latest("run", run, workspace))
-    version = learning.data_of(opened) if data is None else Version.open(Path(data).expanduser())
+    runs = [Run.open(folder) for folder in as_paths(run or named_or_latest("run", None, workspace))]
+    version = scoring.data_of(runs[0]) if data is None else open_version(data, workspace)
+    audit = audit or bool(identities or group_column)
+    asked = scoring.Asked(fpr, skip_seen, audit, as_path(identities), group_column, as_path(csv), as_path(card))
     with borrowed_runner(workspace) as runner:
-        return learning.evaluate(opened, version.checked(), split_name(split), device, runner)
+        ensemble = scoring.Ensemble(runs, device, runner, as_path(features))
+        return scoring.evaluate(ensemble, version.checked(), split_name(split), asked)
 
 
 def predict(
-    run: PathLike,
+    run: Paths,
     paths: Paths,
     *,
     pipeline: PathLike = "default",
     overrides: Mapping[str, object] | None = None,
+    features: PathLike | None = None,
     device: str = "auto",
     workspace: PathLike | None = None,
 ) -> "list[Prediction]":
     """Classify pictures, folders or manifests. Captions that are not given are read by OCR."""
-    from memeforge.pipeline import learning
+    from memeforge.pipeline import scoring
     from memeforge.pipeline.settings import load_pipeline
     from memeforge.training.run import Run
 
-    opened, settings = Run.open(Path(run).expanduser()), load_pipeline(pipeline, overrides)
+    runs, settings = [Run.open(folder) for folder in as_paths(run)], load_pipeline(pipeline, overrides)
+    if not features and any(opened.record.settings.features for opened in runs):
+        raise MemeforgeError("This run learned from region features. Give --features a folder of them for these memes.")
     with borrowed_runner(workspace) as runner:
-        return learning.predict(opened, loose_memes(as_paths(paths)), settings, device, runner)
+        ensemble = scoring.Ensemble(runs, device, runner, as_path(features))
+        return scoring.predict(ensemble, loose_memes(as_paths(paths)), settings)
+
+
+def compare(
+    versions: Paths,
+    *,
+    models: Names = "align",
+    seeds: int = 3,
+    out: PathLike | None = None,
+    device: str = "auto",
+    workspace: PathLike | None = None,
+    **options: Unpack[TrainOptions],
+) -> "Comparison":
+    """Train each model on each version with each seed, and judge the differences. The same call resumes."""
+    from memeforge.pipeline import comparison
+
+    given = [versions] if isinstance(versions, str | Path) else list(versions)
+    opened = {os.path.normpath(name): open_version(name, workspace).checked() for name in given}
+    named = list(dict.fromkeys(as_names(models)))
+    if len(opened) * len(named) < 2 or seeds < 1:
+        raise MemeforgeError("A comparison needs two versions, or one version and two of --model, and a seed or more.")
+    folder = as_path(out) or Path("comparisons", "-".join(version.name for version in opened.values()))
+    with Workspace.open(workspace) as space:
+        plan = comparison.Plan(opened, named, seeds, options, folder, device)
+        return comparison.compare(plan, runner_with(space.cache, None))

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import memeforge
-from memeforge.cli import collect, datasets, demo, models, reviewing, stages, upkeep
+from memeforge.cli import collect, datasets, demo, models, reviewing, stages, training, upkeep
 from memeforge.cli.options import Workspace
 from memeforge.errors import MemeforgeError
 
@@ -26,7 +26,7 @@ app = typer.Typer(
 )
 for command in (
     *(demo.demo, collect.add, collect.scrape, datasets.build),
-    *(models.finetune, models.evaluate, models.predict, datasets.publish),
+    *(training.finetune, models.evaluate, models.predict, training.compare, datasets.publish),
     *(stages.ocr, stages.filter, stages.dedupe, stages.augment),
     *(reviewing.review, reviewing.suspects),
     *(upkeep.status, upkeep.remove, upkeep.clean),
@@ -54,7 +54,7 @@ def _before_any_command(
 def main() -> None:
     log = logging.getLogger("memeforge")
     log.handlers, log.propagate = [logging.StreamHandler()], False
-    log.setLevel(logging.INFO)
+    log.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.WARNING)
     try:
         app(prog_name="memeforge")
     except MemeforgeError as error:

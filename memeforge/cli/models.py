@@ -1,6 +1,5 @@
-"""finetune, evaluate and predict."""
+"""evaluate and predict."""
 
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,98 +7,77 @@ import typer
 
 import memeforge
 from memeforge.cli.options import Device, Engine, Json, Pipeline, Set, Workspace, overrides
-from memeforge.cli.output import Output, as_dict
+from memeforge.cli.output import Output, as_dict, span
 from memeforge.errors import MemeforgeError
 from memeforge.meme import names_in
-from memeforge.training.settings import TrainSettings as Defaults
 
 if TYPE_CHECKING:
-    from memeforge.pipeline.learning import Evaluation, Prediction
+    from memeforge.pipeline.scoring import Evaluation, Prediction
 
-
-def finetune(
-    model: Annotated[str, typer.Argument(help="The architecture: visualbert.")] = Defaults.model,
-    data: Annotated[Path | None, typer.Option(help="The version. Default: the latest build.")] = None,
-    out: Annotated[Path | None, typer.Option(help="The run's folder. Default: runs/visualbert-1, -2...")] = None,
-    init: Annotated[str, typer.Option(help="A BERT or VisualBERT checkpoint: a name or a folder.")] = Defaults.init,
-    encoder: Annotated[str, typer.Option(help="The frozen SigLIP model or timm CNN.")] = Defaults.encoder,
-    grid: Annotated[int, typer.Option(help="Visual tokens along each side.")] = Defaults.grid,
-    max_text_tokens: Annotated[int, typer.Option(help="Longer captions are cut.")] = Defaults.max_text_tokens,
-    epochs: Annotated[int, typer.Option(help="At most this many.")] = Defaults.epochs,
-    patience: Annotated[int, typer.Option(help="Stop after this many epochs without gain.")] = Defaults.patience,
-    batch_size: int = Defaults.batch_size,
-    learning_rate: Annotated[float, typer.Option("--learning-rate", "--lr")] = Defaults.learning_rate,
-    seed: int = Defaults.seed,
-    device: Device = "auto",
-    workspace: Workspace = None,
-    as_json: Json = False,
-) -> None:
-    """Fine-tune VisualBERT on a version."""
-    run = memeforge.finetune(
-        model,
-        data=data,
-        out=out,
-        init=init,
-        encoder=encoder,
-        grid=grid,
-        max_text_tokens=max_text_tokens,
-        epochs=epochs,
-        patience=patience,
-        batch_size=batch_size,
-        learning_rate=learning_rate,
-        seed=seed,
-        device=device,
-        workspace=workspace,
-    )
-    output, record = Output(as_json), run.record
-    output.record({"path": run.folder, **record.model_dump()})
-    if record.validation:
-        output.table(["score", f"validation ({record.validated_against})"], record.validation.items())
-    output.say(
-        f"Saved epoch {record.best_epoch} of {record.epochs_run} to {run.folder}, "
-        f"trained on {record.labelled_rows:,} rows with a label and {record.weak_rows:,} with a weak label.",
-        f"Next: memeforge evaluate {shlex.quote(str(run.folder))}",
-    )
+Features = Annotated[Path | None, typer.Option(help="Region features, for a run that learned from such.")]
 
 
 def evaluate(
-    run: Annotated[Path | None, typer.Argument(help="The run's folder. Default: the latest.")] = None,
+    context: typer.Context,
+    run: Annotated[list[Path] | None, typer.Argument(help="A run, or several to average. Default: the latest.")] = None,
     split: str = "validation",
-    data: Annotated[Path | None, typer.Option(help="The version. Default: the one that it was trained on.")] = None,
+    data: Annotated[str | None, typer.Option(help="The version. Default: the one that it was trained on.")] = None,
+    fpr: Annotated[float, typer.Option(help="The false-positive rate at which to give recall.")] = 0.05,
+    audit: Annotated[bool, typer.Option("--audit", help="Score each identity group that captions name.")] = False,
+    identities: Annotated[Path | None, typer.Option(help="Audit by this YAML file of terms.")] = None,
+    group_column: Annotated[str | None, typer.Option(help="Audit by this column.")] = None,
+    csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the challenge's id,proba,label.")] = None,
+    card: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Write a model card.")] = None,
+    skip_seen: Annotated[bool, typer.Option("--skip-seen", help="Leave out memes that it was trained on.")] = False,
+    features: Features = None,
     device: Device = "auto",
     workspace: Workspace = None,
     as_json: Json = False,
 ) -> None:
-    """Score a run, beside always giving the commonest answer."""
-    result = memeforge.evaluate(run, split=split, data=data, device=device, workspace=workspace)
+    """Score a run, with intervals, beside always giving the commonest answer."""
+    result = memeforge.evaluate(**{name: value for name, value in context.params.items() if name != "as_json"})
     output, details = Output(as_json), as_dict(result)
     output.record({**details.pop("scores"), **details})
-    output.say(f"{result.run} on {result.rows:,} {result.split} memes of {result.data}:")
-    show_evaluation(output, result)
+    if result.scores:
+        output.say(f"{' + '.join(map(str, result.runs))} on {result.rows:,} {result.split} memes of {result.data}:")
+        show_evaluation(output, result)
+    if result.audit:
+        output.say("", f"By {result.audit.feature}:")
+        columns = ["group", "positives", "negatives", "subgroup AUC", "BPSN", "BNSP"]
+        output.table(columns, [list(as_dict(group).values()) for group in result.audit.groups])
+        score, left_out = result.audit.jigsaw_score, ", ".join(result.audit.left_out)
+        output.say(
+            "No group has both classes, so there is no Jigsaw score." if score is None else f"Jigsaw score: {score:.4f}"
+        )
+        output.say(*[f"It leaves out the groups that lack a class: {left_out}."] * bool(left_out and score is not None))
+    output.say(*(f"Wrote {path}." for path in (csv, card) if path))
 
 
 def show_evaluation(output: Output, result: "Evaluation") -> None:
-    rows = [(name, value, result.baseline[name]) for name, value in result.scores.items()]
-    output.table(["score", "model", "baseline"], rows)
+    rows = [(name, value, span(result.intervals[name]), result.baseline[name]) for name, value in result.scores.items()]
+    output.table(["score", "model", "95% interval", "baseline"], rows)
     output.say(f"The baseline always answers: {', '.join(result.baseline_labels)}.", *result.notes)
 
 
 def predict(
     run: Annotated[Path, typer.Argument(help="The run's folder.")],
     paths: Annotated[list[Path], typer.Argument(help="Pictures, folders or manifests.")],
+    also: Annotated[list[Path] | None, typer.Option("--with", help="Average with this run. May be repeated.")] = None,
     pipeline: Pipeline = "default",
     settings: Set = None,
     engine: Engine = None,
+    features: Features = None,
     device: Device = "auto",
     workspace: Workspace = None,
     as_json: Json = False,
 ) -> None:
     """Classify memes, reading their captions by OCR."""
     predictions = memeforge.predict(
-        run,
+        [run, *(also or ())],
         paths,
         pipeline=pipeline,
         overrides=overrides(settings, engine),
+        features=features,
         device=device,
         workspace=workspace,
     )

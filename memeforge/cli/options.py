@@ -29,7 +29,7 @@ def agrees(question: str) -> bool:
 
 
 def overrides(assignments: list[str] | None, engine: str | None = None) -> dict[str, object]:
-    from memeforge.pipeline.settings import parse_yaml
+    from memeforge.yaml_files import parse_yaml
 
     parsed: dict[str, object] = {"ocr.engine": engine} if engine else {}
     for assignment in assignments or ():

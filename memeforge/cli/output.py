@@ -62,6 +62,15 @@ def tally(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
 
 
+def span(interval: tuple[float, float] | None) -> str | None:
+    return interval and f"{interval[0]:.3f} to {interval[1]:.3f}"
+
+
+def brief(value: object) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= 70 else f"{text[:67]}..."
+
+
 def as_dict(record: Any) -> dict[str, Any]:
     return {field.name: getattr(record, field.name) for field in fields(record)}
 

@@ -1,40 +1,22 @@
 """The dataset card: a YAML header for `datasets` and the Hub, and a page for people."""
 
-import re
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import yaml
 
 from memeforge.dataset.manifest import Manifest
-from memeforge.files import shipped
+from memeforge.templates import render
 
 
 def write_card(path: Path, manifest: Manifest, features: Any) -> None:
     import pandas as pd
 
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(shipped("data_cards")),
-        undefined=jinja2.StrictUndefined,
-        finalize=_as_text,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
     counts = pd.DataFrame({name: split.classes for name, split in manifest.splits.items()})
     balance = counts.reindex(manifest.classes.names).fillna(0).astype(int)
-    body = templates.get_template("dataset.md.jinja").render(m=manifest, balance=list(balance.itertuples(name=None)))
+    body = render("dataset.md.jinja", m=manifest, balance=list(balance.itertuples(name=None)))
     header = yaml.safe_dump(_header(manifest, features), sort_keys=False, allow_unicode=True)
     path.write_bytes(f"---\n{header}---\n{body}".encode())
-
-
-def _as_text(value: object) -> str:
-    """Users' words stay words: nothing in them becomes Markdown or HTML."""
-    if isinstance(value, int):
-        return f"{value:,}"
-    one_line = " ".join(str(value).split())
-    return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", lambda found: f"&#{ord(found[0])};", one_line)
 
 
 def _header(manifest: Manifest, features: Any) -> dict[str, Any]:

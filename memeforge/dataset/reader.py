@@ -15,7 +15,7 @@ from memeforge.files import file_sha256
 from memeforge.meme import Meme
 from memeforge.records import read_record
 
-_MEME_COLUMNS = ("id", "text", "label", "weak_label", "label_source", "parent_id", "sha256")
+_MEME_COLUMNS = ("id", "source_id", "text", "text_source", "label", "weak_label", "label_source", "parent_id", "sha256")
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,18 @@ class Version:
             for row in rows
         ]
 
-    def pictures(self, splits: Iterable[str]) -> Iterator[tuple[str, bytes]]:
-        for split in splits:
+    def table(self, columns: Sequence[str]) -> pa.Table:
+        """These columns of every row, and its split."""
+        parts = [
+            (split, pq.ParquetFile(self.folder / name).read(list(columns)))
+            for split, info in self.manifest.splits.items()
+            for name in info.files
+        ]
+        return pa.concat_tables(part.append_column("split", pa.repeat(split, len(part))) for split, part in parts)
+
+    def pictures_of(self, memes: Iterable[Meme]) -> Iterator[tuple[str, bytes]]:
+        """Every picture of the splits that these memes are in."""
+        for split in dict.fromkeys(str(meme.split) for meme in memes):
             yield from ((row["sha256"], row["image"]["bytes"]) for row in self.rows(split, ["sha256", "image"]))
 
 

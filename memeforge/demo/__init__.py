@@ -7,7 +7,7 @@ from memeforge import api
 from memeforge.dataset.manifest import Manifest
 from memeforge.demo.dataset import draw_dataset
 from memeforge.files import first_free, require_free
-from memeforge.pipeline.learning import Evaluation, Prediction
+from memeforge.pipeline.scoring import Evaluation, Prediction
 from memeforge.progress import log
 from memeforge.workspace import FOLDER_NAME
 

@@ -7,11 +7,12 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from memeforge.errors import MemeforgeError
 from memeforge.measure.models import ModelFiles
 from memeforge.measure.precision import encoding_dtype
 
 _CODE_VERSION = 1
+_TOWERS = {"siglip": "SiglipTextModel", "clip": "CLIPTextModel"}
+_MAX_TOKENS = 128
 
 
 @dataclass(frozen=True)
@@ -24,24 +25,32 @@ class TextEmbeddings:
         return f"text/{_CODE_VERSION}/{self.model.revision}/{encoding_dtype(self.device)}"
 
     def load(self) -> Callable[[Sequence[str]], list[bytes]]:
-        from transformers import CLIPTextModel, SiglipTextModel
+        """SigLIP and CLIP give their own vector. Any other encoder gives the mean of its tokens."""
+        import transformers
 
         from memeforge.measure.transformers_models import load_pretrained, load_tokenizer
 
-        kind = self.model.config.get("model_type")
-        if kind not in ("siglip", "clip"):
-            raise MemeforgeError(f"{self.model.name} is neither a SigLIP nor a CLIP model.")
-        tower = SiglipTextModel if kind == "siglip" else CLIPTextModel
-        network = load_pretrained(tower, self.model, dtype=encoding_dtype(self.device))[0].to(self.device)
-        length = network.config.max_position_embeddings
-        tokenizer = load_tokenizer(self.model, length)
-        end = tokenizer.encode("").ids[-1]
-        tokenizer.enable_padding(pad_id=end, length=length)  # SigLIP reads its answer from the last position
+        tower = _TOWERS.get(self.model.config.get("model_type", ""))
+        kind = getattr(transformers, tower or "AutoModel")
+        network = load_pretrained(kind, self.model, dtype=encoding_dtype(self.device))[0].to(self.device)
+        length = min(_MAX_TOKENS, network.config.max_position_embeddings)
+        tokenizer = load_tokenizer(self.model.folder, length)
+        if tower:
+            tokenizer.enable_padding(pad_id=tokenizer.encode("").ids[-1], length=length)  # as they were trained
+        else:
+            tokenizer.enable_padding()
 
         @torch.inference_mode()
         def measure(texts: Sequence[str]) -> list[bytes]:
-            ids = torch.tensor([encoding.ids for encoding in tokenizer.encode_batch(texts)], device=self.device)
-            return [vector.tobytes() for vector in network(input_ids=ids).pooler_output.half().cpu().numpy()]
+            encoded = tokenizer.encode_batch([text or " " for text in texts])
+            ids = torch.tensor([encoding.ids for encoding in encoded], device=self.device)
+            if tower:
+                vectors = network(input_ids=ids).pooler_output
+            else:
+                mask = torch.tensor([encoding.attention_mask for encoding in encoded], device=self.device)
+                tokens = network(input_ids=ids, attention_mask=mask).last_hidden_state.float()
+                vectors = (tokens * mask[:, :, None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
+            return [vector.tobytes() for vector in vectors.half().cpu().numpy()]
 
         return measure
 

@@ -1,5 +1,6 @@
 """Load a transformers model from files that are already on disk."""
 
+from pathlib import Path
 from typing import Any
 
 from tokenizers import Tokenizer
@@ -22,10 +23,16 @@ def load_pretrained(model_class: Any, model: ModelFiles, **options: Any) -> tupl
     return loaded, {*info["missing_keys"], *(mismatch[0] for mismatch in info["mismatched_keys"])}
 
 
-def load_tokenizer(model: ModelFiles, max_tokens: int) -> Any:
-    if not (model.folder / "tokenizer.json").is_file():
-        raise MemeforgeError(f"{model.name} has no tokenizer.json. Save its tokenizer into the same folder.")
-    tokenizer = Tokenizer.from_file(str(model.folder / "tokenizer.json"))
-    tokenizer.encode_special_tokens = True  # a caption that says </s> stays text
+def load_tokenizer(folder: Path, max_tokens: int) -> Any:
+    if (folder / "tokenizer.json").is_file():
+        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    elif (folder / "vocab.txt").is_file():
+        from transformers import BertTokenizer
+
+        tokenizer = BertTokenizer.from_pretrained(folder).backend_tokenizer
+    else:
+        raise MemeforgeError(f"{folder} has no tokenizer.json. Save the model's tokenizer into it.")
+    tokenizer.encode_special_tokens = True  # a caption that says [SEP] stays text
     tokenizer.enable_truncation(max_tokens)
+    tokenizer.no_padding()
     return tokenizer

@@ -1,6 +1,6 @@
 """A frozen encoder's view of a picture, as a few tokens for a multimodal model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +14,10 @@ from memeforge.measure.models import ModelFiles
 from memeforge.measure.precision import encoding_dtype
 
 _CODE_VERSION = 1
+_TOWERS = {
+    "siglip": ("SiglipVisionModel", [0.5] * 3, [0.5] * 3),
+    "clip": ("CLIPVisionModel", [0.48145466, 0.4578275, 0.40821073], [0.26862954, 0.26130258, 0.27577711]),
+}
 
 # Takes pixels scaled to 0-1; gives one summary vector and a map of features for each picture.
 Encode = Callable[[torch.Tensor], tuple[torch.Tensor, torch.Tensor]]
@@ -55,21 +59,23 @@ class VisualTokens:
     def _encoder(self) -> tuple[Encode, int]:
         if "architecture" in self.model.config:
             return self._timm()
-        if self.model.config.get("model_type") in ("siglip", "siglip_vision_model"):
-            return self._siglip()
-        raise MemeforgeError(f"--encoder {self.model.name} is neither a SigLIP model nor a timm CNN.")
+        kind = self.model.config.get("model_type", "").removesuffix("_vision_model")
+        if kind not in _TOWERS:
+            raise MemeforgeError(f"--encoder {self.model.name} is not a SigLIP or CLIP model, nor a timm CNN.")
+        return self._tower(*_TOWERS[kind])
 
-    def _siglip(self) -> tuple[Encode, int]:
-        from transformers import SiglipVisionModel
+    def _tower(self, name: str, means: Sequence[float], spreads: Sequence[float]) -> tuple[Encode, int]:
+        import transformers
 
         from memeforge.measure.transformers_models import load_pretrained
 
-        network = load_pretrained(SiglipVisionModel, self.model, dtype=self._dtype)[0].to(self.device)
+        network = load_pretrained(getattr(transformers, name), self.model, dtype=self._dtype)[0].to(self.device)
         cells = network.config.image_size // network.config.patch_size
+        mean, std = (torch.tensor(values, device=self.device)[:, None, None] for values in (means, spreads))
 
         def encode(pixels: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-            output = network(pixel_values=(pixels * 2 - 1).to(self._dtype))
-            return output.pooler_output, output.last_hidden_state.mT.unflatten(2, (cells, cells))
+            output = network(pixel_values=((pixels - mean) / std).to(self._dtype))
+            return output.pooler_output, output.last_hidden_state[:, -(cells**2) :].mT.unflatten(2, (cells, cells))
 
         return encode, network.config.image_size
 

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from memeforge import images
 from memeforge.errors import MemeforgeError, Rejected
-from memeforge.files import draft_of, require_free, write_atomically
+from memeforge.files import as_cell, draft_of, require_absent, require_free, write_atomically
 from memeforge.meme import TRAIN, Drop, Meme, derive_id
 from memeforge.parallel import ordered_map
 from memeforge.pipeline.alone import Job
@@ -66,8 +66,7 @@ def draw_sheet(job: Job, out: Path) -> AugmentResult:
     """A few memes, each beside its copies."""
     if out.suffix.lower() != ".png":
         raise MemeforgeError(f"With --preview, --out names a .png file, not {out}.")
-    if out.exists():
-        raise MemeforgeError(f"{out} already exists and is never overwritten. Give --out a new name.")
+    require_absent(out, "--out")
     settings = job.pipeline.augment
     memes = sorted(_with_sides(job), key=lambda meme: (meme.split != TRAIN, derive_id(str(settings.seed), meme.id)))
     shown = {"copies": _SHEET_COPIES if settings.varies else 0, "balance": False}
@@ -110,11 +109,11 @@ def _drawn(job: Job, planned: Copies) -> Iterator[tuple[Meme, images.Picture] | 
 
 
 def _write_proposals(path: Path, rows: Sequence[Sequence[str]]) -> None:
-    """For a person to fill in the labels. A leading space keeps a spreadsheet from taking a cell for a formula."""
+    """For a person to fill in the labels."""
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file, quoting=csv.QUOTE_ALL)
         writer.writerow(["drawn_as", "id", "text", "label", "caption_of"])
-        writer.writerows([f" {cell}" if cell.startswith(tuple("=+-@")) else cell for cell in row] for row in rows)
+        writer.writerows(map(as_cell, row) for row in rows)
 
 
 def _sheet(drawn: Sequence[tuple[Meme, images.Picture]]) -> Image.Image:

@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from memeforge.classes import HATEFUL_PAIR, Classes, in_usual_order
 from memeforge.errors import MemeforgeError
-from memeforge.files import read_text, write_atomically
+from memeforge.files import read_text, require_absent, write_atomically
 from memeforge.meme import Label, names_in
 from memeforge.pipeline.judgement import judge_workspace
 from memeforge.pipeline.runner import Runner
@@ -60,8 +60,7 @@ def decide(db: Database, offered: Classes, meme_id: str, kind: object, value: ob
 
 
 def export_decisions(db: Database, path: Path) -> int:
-    if path.exists():
-        raise MemeforgeError(f"{path} already exists and is never overwritten. Give --export a new name.")
+    require_absent(path, "--export")
     lines = [json.dumps(asdict(decision), ensure_ascii=False) + "\n" for decision in db.decisions.every()]
     write_atomically(path, "".join(lines).encode(), path.parent)
     return len(lines)

@@ -10,8 +10,8 @@ from memeforge.pipeline.runner import Runner
 from memeforge.pipeline.settings import Pipeline
 from memeforge.stages.dedupe import dedupe
 from memeforge.stages.filter import filter_memes
+from memeforge.stages.likeness import without_reposts
 from memeforge.stages.ocr import caption
-from memeforge.stages.removed import without_reposts
 from memeforge.workspace.removals import Removals
 
 

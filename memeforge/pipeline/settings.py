@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import yaml
 from pydantic import ValidationError
 
 from memeforge.errors import MemeforgeError
@@ -18,6 +17,7 @@ from memeforge.stages.label import LabelSettings
 from memeforge.stages.merge import MergeSettings
 from memeforge.stages.ocr import OcrSettings
 from memeforge.stages.split import SplitSettings
+from memeforge.yaml_files import parse_yaml
 
 
 class Pipeline(Settings):
@@ -30,14 +30,6 @@ class Pipeline(Settings):
     augment: AugmentSettings
 
 
-class _Loader(yaml.SafeLoader):
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        keys = [key.value for key, _ in node.value]
-        if repeated := [key for key in keys if keys.count(key) > 1]:  # YAML would silently keep the last
-            raise yaml.MarkedYAMLError(problem=f"{repeated[0]} is given twice", problem_mark=node.start_mark)
-        return super().construct_mapping(node, deep)
-
-
 def load_pipeline(name: str | Path = "default", overrides: Mapping[str, object] | None = None) -> Pipeline:
     """`name` is default, paper or a file; `overrides` maps keys such as `augment.copies` to values."""
     folder = shipped("pipelines")
@@ -48,16 +40,6 @@ def load_pipeline(name: str | Path = "default", overrides: Mapping[str, object] 
             raise MemeforgeError(f"There is no pipeline {name}. Give default, paper or the path of a YAML file.")
         _apply(settings, _flattened(parse_yaml(path.read_bytes(), str(name)), str(name)), str(name))
     return _apply(settings, overrides or {}, "--set")
-
-
-def parse_yaml(text: str | bytes, origin: str) -> Any:
-    try:
-        return yaml.load(text, _Loader)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise MemeforgeError(f"{origin}, line {line}: not valid YAML: {error.problem}.") from error
-    except yaml.YAMLError as error:
-        raise MemeforgeError(f"{origin} is not UTF-8 text. Save it as UTF-8.") from error
 
 
 def _flattened(document: Any, origin: str) -> dict[str, object]:

@@ -13,7 +13,7 @@ from memeforge.pipeline.runner import Runner
 from memeforge.pipeline.selection import with_captions
 from memeforge.pipeline.settings import Pipeline
 from memeforge.stages.dedupe import dedupe
-from memeforge.stages.removed import likeness
+from memeforge.stages.likeness import likeness
 from memeforge.workspace import Workspace
 from memeforge.workspace.cache import text_key
 from memeforge.workspace.removals import url_key

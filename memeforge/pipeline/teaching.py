@@ -13,7 +13,7 @@ from memeforge.pipeline.runner import Runner
 from memeforge.progress import log
 from memeforge.stages.label import LabelSettings
 from memeforge.stages.label.teacher import Matrix, Opinion, Teacher, can_teach
-from memeforge.training.settings import TrainSettings
+from memeforge.training.settings import USUAL_GRID
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Teaching:
 
         model, device = find_model(self.settings.model), choose_device(self.settings.device)
         text_of = self.runner.measure_texts(TextEmbeddings(model, device), [meme.text or "" for meme in memes])
-        tokens = VisualTokens(model, TrainSettings.grid, device)  # the same that `finetune` will want
+        tokens = VisualTokens(model, USUAL_GRID, device)  # the same that `finetune` will want
         pictures = ((meme.sha256, meme.path) for meme in memes)
         if failed := self.runner.measure({tokens: {meme.sha256 for meme in memes}}, pictures, "Encoding pictures"):
             raise MemeforgeError(f"{len(failed):,} of the workspace's pictures are damaged. Add their source again.")

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,29 +12,49 @@ from numpy.typing import NDArray
 from memeforge.meme import Meme
 from memeforge.parallel import batches
 
-TokensOf = Callable[[str], NDArray[np.float16]]
+Array = NDArray[np.floating[Any]]
 
 _PAD_TO = 8  # few distinct shapes let the kernels be reused
 _BATCHES_SORTED_TOGETHER = 24
 
 
 class Batch(NamedTuple):
+    """What a model has no use for is empty."""
+
     text_ids: torch.Tensor
     text_mask: torch.Tensor
-    visual: torch.Tensor
+    text_features: torch.Tensor
+    visual: torch.Tensor  # [meme, token, feature]
+    visual_mask: torch.Tensor
+    boxes: torch.Tensor  # left, top, right and bottom, from 0 to 1
+
+    @property
+    def pooled(self) -> torch.Tensor:
+        return masked_mean(self.visual, self.visual_mask)
+
+
+def masked_mean(tokens: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+    return (tokens * mask[:, :, None]).sum(dim=1) / mask.sum(dim=1, keepdim=True).clamp(min=1)
+
+
+@dataclass(frozen=True)
+class Readers:
+    """Where a model's inputs come from. Features stay in the cache until their batch is due."""
+
+    tokenizer: Any = None
+    text_features: Callable[[str], Array] | None = None
+    visual: Callable[[Meme], tuple[Array, Array]] | None = None  # tokens and their boxes
 
 
 class Inputs:
-    """Tokenised captions. Visual tokens stay in the cache until their batch is due."""
-
-    def __init__(self, memes: Sequence[Meme], tokenizer: Any, tokens_of: TokensOf) -> None:
-        tokenizer.encode_special_tokens = True  # a caption that says [SEP] stays text
-        self._text = [encoding.ids for encoding in tokenizer.encode_batch([meme.text or "" for meme in memes])]
-        self._hashes = [meme.sha256 for meme in memes]
-        self._tokens_of = tokens_of
+    def __init__(self, memes: Sequence[Meme], readers: Readers) -> None:
+        self._memes, self._readers = memes, readers
+        texts = [meme.text or "" for meme in memes]
+        encoded = readers.tokenizer.encode_batch(texts) if readers.tokenizer else ()
+        self._text: list[list[int]] = [encoding.ids for encoding in encoded] or [[]] * len(memes)
 
     def __len__(self) -> int:
-        return len(self._text)
+        return len(self._memes)
 
     def by_length(self, size: int) -> list[list[int]]:
         return self._grouped(list(range(len(self))), size)
@@ -44,13 +65,21 @@ class Inputs:
         groups = [group for pool in pools for group in self._grouped(pool, size)]
         return generator.sample(groups, len(groups))
 
-    def batch(self, rows: list[int], device: torch.device) -> Batch:
-        lengths = np.array([len(self._text[row]) for row in rows])
-        mask = np.arange(-(-lengths.max() // _PAD_TO) * _PAD_TO) < lengths[:, None]
-        ids = np.zeros(mask.shape, np.int64)
-        ids[mask] = np.concatenate([self._text[row] for row in rows])
-        visual = np.stack([self._tokens_of(self._hashes[row]) for row in rows], dtype=np.float32)
-        return Batch(*(torch.from_numpy(array).to(device) for array in (ids, mask.astype(np.int64), visual)))
+    def batch(self, rows: Sequence[int], device: torch.device) -> Batch:
+        memes, readers, nothing = [self._memes[row] for row in rows], self._readers, np.zeros((0, 0), np.float32)
+        ids, mask = _padded([np.array(self._text[row], np.int64) for row in rows], _PAD_TO)
+        text = [readers.text_features(meme.text or "") if readers.text_features else np.zeros(0) for meme in memes]
+        tokens, boxes = zip(*(readers.visual(m) if readers.visual else (nothing, nothing) for m in memes), strict=True)
+        arrays = (ids, mask, np.stack(text, dtype=np.float32), *_padded(tokens, 1), _padded(boxes, 1)[0])
+        return Batch(*(torch.from_numpy(array).to(device) for array in arrays))
 
     def _grouped(self, rows: list[int], size: int) -> list[list[int]]:
         return list(batches(sorted(rows, key=lambda row: len(self._text[row])), size))
+
+
+def _padded(rows: Sequence[NDArray[Any]], step: int) -> tuple[NDArray[Any], NDArray[np.int64]]:
+    lengths = np.array([len(row) for row in rows])
+    mask = np.arange(max(1, -(-lengths.max() // step)) * step) < lengths[:, None]
+    padded = np.zeros((*mask.shape, *rows[0].shape[1:]), rows[0].dtype)
+    padded[mask] = np.concatenate(rows)
+    return padded, mask.astype(np.int64)

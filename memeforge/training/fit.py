@@ -1,128 +1,131 @@
-"""Fine-tune a model on prepared examples, and save the run."""
+"""Train a model on prepared examples, and save the run."""
 
 import os
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from glob import escape
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import pandas as pd
 import torch
-from transformers import BertTokenizer
 
 from memeforge import __version__
 from memeforge.classes import Classes
 from memeforge.dataset.reader import Version
+from memeforge.errors import MemeforgeError
+from memeforge.evaluation import metrics
+from memeforge.evaluation.answers import Answers
+from memeforge.evaluation.subgroups import by_terms
 from memeforge.files import draft_of, require_free
-from memeforge.measure.models import ModelFiles, find_model
-from memeforge.measure.precision import fast_dtype
-from memeforge.measure.visual_tokens import VisualTokens
+from memeforge.measure.models import ModelFiles
+from memeforge.meme import derive_id
 from memeforge.progress import log
 from memeforge.records import write_record
-from memeforge.training import metrics
-from memeforge.training.batches import Inputs, TokensOf
+from memeforge.training import models
+from memeforge.training.batches import Inputs, Readers
+from memeforge.training.curves import write_curves
 from memeforge.training.examples import Examples
-from memeforge.training.loop import Epoch, Validation, predict, train
-from memeforge.training.run import RECORD, TRAINED_ON, Run, RunRecord, trace_of
-from memeforge.training.settings import BERT, TrainSettings
-from memeforge.training.visualbert import VisualBert
+from memeforge.training.loop import Trainer, best_of, predict
+from memeforge.training.losses import Objective, identity_weights
+from memeforge.training.run import RECORD, TOKENIZER, VALIDATION_ANSWERS, Run, RunRecord, Validation
+from memeforge.training.settings import TrainSettings
+from memeforge.training.team import Team
 
-_DEFAULT_THRESHOLD = 0.5
+_SAMPLE = 512  # rows from which frozen features are centred
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """All that a run learns from."""
+
+    version: Version
+    examples: Examples
+    held_out: Examples
+    pretrained: Mapping[str, ModelFiles]  # by the setting that names it: init or encoder
+    readers: Readers
+
+
+def objective_for(examples: Examples, classes: Classes, settings: TrainSettings) -> Objective:
+    truth = metrics.flags([meme.label for meme in examples.memes], classes)
+    weights = np.array([1 if meme.weak_label is None else settings.weak_weight for meme in examples.memes], float)
+    if settings.loss == "identity":
+        if classes.task != "binary":
+            raise MemeforgeError(f"--loss identity needs two classes, but this task is {classes.task}.")
+        mentions = by_terms([meme.text for meme in examples.memes], settings.identities)
+        weights *= identity_weights(truth[:, metrics.positive_column(classes)], np.any(list(mentions.values()), axis=0))
+    if not weights.any():
+        raise MemeforgeError("--weak-weight is 0, and every train row has only a weak label. Raise it.")
+    return Objective.of(truth, weights, classes, settings)
 
 
 def fit(
-    version: Version,
-    examples: Examples,
-    held_out: Examples,
-    init: ModelFiles,
-    encoder: VisualTokens,
-    tokens_of: TokensOf,
-    settings: TrainSettings,
-    out: Path,
+    lesson: Lesson, objective: Objective, settings: TrainSettings, team: Team, out: Path, finish: Callable[[Path], None]
 ) -> Run:
-    classes, device = version.manifest.classes, encoder.device
+    """`finish` adds the caller's own files to the run's folder."""
+    classes, inputs = objective.classes, Inputs(lesson.examples.memes, lesson.readers)
     torch.manual_seed(settings.seed)
-    tokenizer = _tokenizer(init, settings)
-    truth = metrics.flags([meme.label for meme in examples.memes], classes)
-    model, origin = VisualBert.start(init, tokens_of(examples.memes[0].sha256).shape[1], len(classes.names))
-    _start_at_base_rates(model.classifier, truth, classes)
-    model.to(device)
-    precision = str(fast_dtype(device)).removeprefix("torch.")
-    log.info("%s Training on %s in %s.", origin, device, precision)
+    sample = inputs.batch(range(0, len(inputs), 1 + len(inputs) // _SAMPLE), torch.device("cpu"))
+    model, origin = models.start(settings, lesson.pretrained.get("init"), sample, objective)
+    trainer = Trainer(model, inputs, objective, settings, team)
+    log.info("%s Training on %s in %s.", origin, team.device, trainer.precision)
 
-    validate = _validator(model, held_out, classes, tokenizer, tokens_of) if held_out.memes else None
-    inputs = Inputs(examples.memes, tokenizer, tokens_of)
-    history, best = train(model, inputs, truth, classes.multi_label, settings, validate)
+    held_out = lesson.held_out.memes
+    held_out_inputs = Inputs(held_out, lesson.readers)
 
-    record = RunRecord(
-        memeforge=__version__,
-        settings=replace(settings, init=init.name, encoder=encoder.model.name),
-        init_revision=init.revision,
-        encoder_revision=encoder.model.revision,
-        data=os.path.relpath(version.folder.resolve(), out.resolve()),
-        data_checksum=version.manifest.data_checksum,
-        classes=classes,
-        device=device.type,
-        precision=precision,
-        labelled_rows=len(examples.memes) - examples.weak,
-        weak_rows=examples.weak,
-        epochs_run=len(history),
-        best_epoch=best.number,
-        threshold=best.validation.threshold if best.validation else _DEFAULT_THRESHOLD,
-        validation=best.validation.scores if best.validation else None,
-        validated_against=held_out.column,
-        commonest_labels=metrics.commonest(truth, classes),
-        origin=origin,
-    )
-    inherited = Run.open(init.folder).trained_on() if (init.folder / RECORD).exists() else set()
-    seen = inherited.union(map(trace_of, examples.memes))
-    with draft_of(out) as draft:
-        model.save(draft)
-        tokenizer.save(str(draft / "tokenizer.json"))
-        (draft / TRAINED_ON).write_text("".join(f"{trace}\n" for trace in sorted(seen)))
-        _write_history(draft / "history.csv", history)
-        write_record(draft / RECORD, record)
-        require_free(out)
-        draft.replace(out.resolve())
-    return Run(out, record)
-
-
-def _tokenizer(init: ModelFiles, settings: TrainSettings) -> Any:
-    # The authors' VisualBERT checkpoints ship without one, and use BERT's.
-    has_own = any((init.folder / name).exists() for name in ("tokenizer.json", "vocab.txt"))
-    tokenizer = BertTokenizer.from_pretrained((init if has_own else find_model(BERT)).folder).backend_tokenizer
-    tokenizer.enable_truncation(settings.max_text_tokens)
-    tokenizer.no_padding()
-    return tokenizer
-
-
-@torch.no_grad()
-def _start_at_base_rates(classifier: torch.nn.Linear, truth: metrics.Flags, classes: Classes) -> None:
-    """Otherwise the first epochs go on learning that rare labels are rare."""
-    rates = torch.from_numpy((truth.sum(axis=0) + 1) / (len(truth) + 2))
-    classifier.bias.copy_(rates.logit() if classes.multi_label else rates.log())
-
-
-def _validator(
-    model: VisualBert, held_out: Examples, classes: Classes, tokenizer: Any, tokens_of: TokensOf
-) -> Callable[[], Validation]:
-    inputs = Inputs(held_out.memes, tokenizer, tokens_of)
-    truth = metrics.flags([meme.label for meme in held_out.memes], classes)
+    def answers() -> Answers:
+        return Answers.of(held_out, predict(model, held_out_inputs, classes.multi_label), classes)
 
     def validate() -> Validation:
-        probabilities = predict(model, inputs, classes.multi_label)
-        threshold = metrics.best_threshold(truth, probabilities) if classes.multi_label else _DEFAULT_THRESHOLD
-        right = np.where(truth, probabilities, 1 - probabilities) if classes.multi_label else probabilities[truth]
-        loss = float(-np.log(right.clip(1e-7)).mean())
-        return Validation(metrics.score(truth, probabilities, classes, threshold), loss, threshold)
+        given = answers()
+        threshold = metrics.best_threshold(given.truth, given.probabilities, classes)
+        return Validation(
+            metrics.score(given.truth, given.probabilities, classes, threshold), given.loss(classes), threshold
+        )
 
-    return validate
+    revisions = {role: files.revision for role, files in lesson.pretrained.items()}
+    identity = derive_id(settings.model_dump_json(), lesson.version.manifest.data_checksum, *revisions.values())
+    history = trainer.train(
+        validate if held_out else None, out.resolve().with_name(f".{out.resolve().name}.{identity}.unfinished")
+    )
+    best, manifest = best_of(history), lesson.version.manifest
+    places = {"features": settings.features and str(Path(settings.features).expanduser().resolve())}
+    record = RunRecord(
+        memeforge=__version__,
+        settings=settings.model_copy(update={role: files.name for role, files in lesson.pretrained.items()} | places),
+        shape=model.shape,
+        revisions=revisions,
+        data=os.path.relpath(lesson.version.folder.resolve(), out.resolve()),
+        data_checksum=manifest.data_checksum,
+        sources=[source.name for source in manifest.sources],
+        classes=classes,
+        device=team.device.type,
+        processes=team.size,
+        precision=trainer.precision,
+        labelled_rows=len(inputs) - lesson.examples.weak,
+        weak_rows=lesson.examples.weak,
+        epochs_run=len(history),
+        best_epoch=best.number,
+        threshold=best.validation.threshold if best.validation else metrics.EVEN_ODDS,
+        validation=best.validation.scores if best.validation else None,
+        validated_against=lesson.held_out.column,
+        commonest_labels=metrics.commonest(objective.truth.numpy() > 0, classes),
+        origin=origin,
+    )
 
+    def save() -> None:
+        with draft_of(out) as draft:
+            model.save(draft)
+            if lesson.readers.tokenizer:
+                lesson.readers.tokenizer.save(str(draft / TOKENIZER))
+            if held_out:
+                answers().save(draft / VALIDATION_ANSWERS)
+            write_curves(draft, history)
+            write_record(draft / RECORD, record)
+            finish(draft)
+            require_free(out)
+            draft.replace(out.resolve())
+        for checkpoint in out.resolve().parent.glob(f".{escape(out.resolve().name)}.{'?' * len(identity)}.unfinished"):
+            checkpoint.unlink()
 
-def _write_history(path: Path, history: list[Epoch]) -> None:
-    rows = []
-    for epoch in history:
-        scores = {"loss": epoch.validation.loss, **epoch.validation.scores} if epoch.validation else {}
-        rows.append({"epoch": epoch.number, "loss": epoch.loss, **{f"validation_{k}": v for k, v in scores.items()}})
-    pd.DataFrame(rows).to_csv(path, index=False)
+    team.by_the_leader(save)
+    return Run(out, record)

@@ -2,123 +2,180 @@
 
 import math
 import random
+import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import nn
-from torch.nn import functional
 
 from memeforge.errors import MemeforgeError
+from memeforge.files import draft_of
 from memeforge.measure.precision import fast_dtype
+from memeforge.meme import derive_id
+from memeforge.parallel import batches
 from memeforge.progress import log, track
 from memeforge.training.batches import Inputs
-from memeforge.training.metrics import Flags, Probabilities, Scores
+from memeforge.training.losses import Objective
+from memeforge.training.run import Epoch, Validation
 from memeforge.training.settings import TrainSettings
+from memeforge.training.team import Team
 
-_WARM_UP = 0.1  # a share of all steps, so that a small dataset gets out of it
-_SCORING_BATCH = 16
+_SCORING_BATCH = 32
+_SECONDS_BETWEEN_SAVES = 300  # and at the end of each epoch
+_HEAD_BOOST = 10  # a head of several new layers, over a pretrained encoder, needs larger steps
 
 
-@dataclass(frozen=True)
-class Validation:
-    scores: Scores
-    loss: float
-    threshold: float
+@dataclass
+class _Progress:
+    history: list[Epoch] = field(default_factory=list)
+    step: int = 0  # within the epoch
+    loss: float = 0
+    best_weights: dict[str, torch.Tensor] = field(default_factory=dict)
+
+
+class Trainer:
+    """Each step's batch and randomness follow from the seed and its number, so a resumed run ends in the same bits."""
+
+    def __init__(
+        self, model: nn.Module, inputs: Inputs, objective: Objective, settings: TrainSettings, team: Team
+    ) -> None:
+        self._model, self._inputs, self._objective, self._settings, self._team = (
+            model,
+            inputs,
+            objective,
+            settings,
+            team,
+        )
+        self._shared = team.together(model.to(team.device))
+        self._dtype = fast_dtype(team.device) if settings.text_input == "tokens" else torch.float32
+        self._optimiser = _optimiser(model, settings)
+        self._scaler = torch.GradScaler(team.device.type, enabled=self._dtype == torch.float16)
+        self._progress = _Progress()
+        self._steps_per_epoch = len(self._steps(1))
 
     @property
-    def rank(self) -> tuple[float, float]:
-        """Higher is better. The loss breaks ties, which are common on a small split."""
-        return next(iter(self.scores.values())) or 0, -self.loss
+    def precision(self) -> str:
+        return str(self._dtype).removeprefix("torch.")
+
+    def train(self, validate: Callable[[], Validation] | None, checkpoint: Path | None) -> list[Epoch]:
+        """Return every epoch. The best one's weights are left in the model."""
+        if checkpoint and checkpoint.exists():
+            self._resume(checkpoint)
+        progress = self._progress
+        while not self._is_done():
+            number = len(progress.history) + 1
+            self._epoch(number, checkpoint)
+            validation = self._team.by_the_leader(validate) if validate else None
+            progress.history.append(Epoch(number, progress.loss / len(self._inputs), validation))
+            progress.step, progress.loss = 0, 0
+            log.info("%s", progress.history[-1])
+            if best_of(progress.history).number == number:
+                progress.best_weights = {k: v.to("cpu", copy=True) for k, v in self._model.state_dict().items()}
+            if not self._is_done():
+                self._save(checkpoint)
+        self._model.load_state_dict(progress.best_weights)
+        return progress.history
+
+    def _is_done(self) -> bool:
+        history = self._progress.history
+        stale = len(history) - best_of(history).number if history else 0
+        return len(history) >= self._settings.epochs or stale >= self._settings.patience
+
+    def _steps(self, epoch: int) -> list[list[list[int]]]:
+        groups = self._inputs.shuffled(self._settings.batch_size, random.Random(f"{self._settings.seed}/{epoch}"))
+        return list(batches(groups, self._settings.accumulate))
+
+    def _epoch(self, number: int, checkpoint: Path | None) -> None:
+        self._shared.train()
+        progress, saved = self._progress, time.monotonic()
+        remaining = self._steps(number)[progress.step :]
+        for groups in track(remaining, f"Epoch {number}", len(remaining)):
+            progress.loss += self._step(groups, (number - 1) * self._steps_per_epoch + progress.step)
+            progress.step += 1
+            if not math.isfinite(progress.loss):
+                raise MemeforgeError(f"Training diverged in epoch {number}. Lower --learning-rate.")
+            if time.monotonic() - saved > _SECONDS_BETWEEN_SAVES:
+                self._save(checkpoint)
+                saved = time.monotonic()
+
+    def _step(self, groups: list[list[int]], step: int) -> float:
+        """One update. The team shares out each batch, so the batch size does not depend on their number."""
+        team, rows_in_all = self._team, sum(map(len, groups))
+        torch.manual_seed(int(derive_id(str(self._settings.seed), str(step), str(team.rank)), 16))
+        total = torch.zeros((), device=team.device)
+        for group in groups:
+            rows = group[team.rank :: team.size]
+            with team.keeping_gradients(self._shared, local=group is not groups[-1]):
+                with torch.autocast(team.device.type, self._dtype, enabled=self._dtype != torch.float32):
+                    logits = self._shared(self._inputs.batch(rows or group[:1], team.device))
+                loss = self._objective(logits.float(), rows or group[:1]).sum() * bool(rows)
+                self._scaler.scale(loss * team.size / rows_in_all).backward()  # type: ignore[no-untyped-call]
+            total += loss.detach()
+        self._scaler.unscale_(self._optimiser)
+        nn.utils.clip_grad_norm_(self._model.parameters(), 1.0, foreach=team.device.type != "mps")
+        for weights in self._optimiser.param_groups:
+            weights["lr"] = weights["peak"] * self._share_of_peak(step)
+        self._scaler.step(self._optimiser)
+        self._scaler.update()
+        self._optimiser.zero_grad()
+        return team.total(total)
+
+    def _share_of_peak(self, step: int) -> float:
+        steps = self._settings.epochs * self._steps_per_epoch
+        warm_up = math.ceil(self._settings.warm_up * steps)
+        return min(1, (step + 1) / max(1, warm_up), (steps - step) / max(1, steps - warm_up))
+
+    def _parts(self) -> dict[str, Any]:
+        return {"model": self._model, "optimiser": self._optimiser, "scaler": self._scaler}
+
+    def _save(self, checkpoint: Path | None) -> None:
+        if checkpoint and not self._team.rank:
+            progress = {**vars(self._progress), "history": [asdict(epoch) for epoch in self._progress.history]}
+            with draft_of(checkpoint) as draft:
+                torch.save(
+                    {**{name: part.state_dict() for name, part in self._parts().items()}, **progress}, draft / "new"
+                )
+                (draft / "new").replace(checkpoint)
+
+    def _resume(self, checkpoint: Path) -> None:
+        saved = torch.load(checkpoint, "cpu", weights_only=True)
+        for name, part in self._parts().items():
+            part.load_state_dict(saved.pop(name))
+        history = [
+            Epoch(**{**e, "validation": e["validation"] and Validation(**e["validation"])}) for e in saved["history"]
+        ]
+        self._progress = _Progress(**{**saved, "history": history})
+        log.info("Resuming at step %d of epoch %d", self._progress.step + 1, len(history) + 1)
 
 
-@dataclass(frozen=True)
-class Epoch:
-    number: int
-    loss: float
-    validation: Validation | None
-
-
-def train(
-    model: nn.Module,
-    inputs: Inputs,
-    truth: Flags,
-    multi_label: bool,
-    settings: TrainSettings,
-    validate: Callable[[], Validation] | None,
-) -> tuple[list[Epoch], Epoch]:
-    """Return every epoch and the best one, whose weights are left in the model."""
-    device = next(model.parameters()).device
-    dtype = fast_dtype(device)
-    targets = torch.from_numpy(truth).float().to(device)
-    optimiser = _optimiser(model, settings.learning_rate)
-    steps = settings.epochs * math.ceil(len(inputs) / settings.batch_size)
-    warm_up = math.ceil(_WARM_UP * steps)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / warm_up, (steps - step) / max(1, steps - warm_up))
-    )
-    scaler = torch.GradScaler(device.type, enabled=dtype == torch.float16)
-    loss_of = functional.binary_cross_entropy_with_logits if multi_label else functional.cross_entropy
-    generator = random.Random(settings.seed)
-    history: list[Epoch] = []
-    best_weights = {}
-
-    for number in range(1, settings.epochs + 1):
-        model.train()
-        total = torch.zeros((), device=device)
-        groups = inputs.shuffled(settings.batch_size, generator)
-        for rows in track(groups, f"Epoch {number}", len(groups)):
-            with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
-                logits = model(inputs.batch(rows, device))
-            loss = loss_of(logits.float(), targets[rows])
-            scaler.scale(loss).backward()  # type: ignore[no-untyped-call]
-            scaler.unscale_(optimiser)
-            nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=device.type != "mps")
-            scaler.step(optimiser)
-            scaler.update()
-            schedule.step()
-            optimiser.zero_grad()
-            total += loss.detach() * len(rows)
-        if not total.isfinite():
-            raise MemeforgeError(f"Training diverged in epoch {number}. Lower --learning-rate.")
-
-        history.append(Epoch(number, total.item() / len(inputs), validate() if validate else None))
-        _report(history[-1])
-        if _best(history) is history[-1]:
-            best_weights = {name: value.to("cpu", copy=True) for name, value in model.state_dict().items()}
-        elif number - _best(history).number >= settings.patience and number < settings.epochs:
-            log.info("Stopping early: epoch %d is still the best", _best(history).number)
-            break
-    model.load_state_dict(best_weights)
-    return history, _best(history)
-
-
-@torch.inference_mode()
-def predict(model: nn.Module, inputs: Inputs, multi_label: bool) -> Probabilities:
-    """Always in float32, so that a checkpoint gives the same answers on any device and in any batch."""
-    device = next(model.eval().parameters()).device
-    groups = inputs.by_length(_SCORING_BATCH)
-    logits = torch.cat([model(inputs.batch(rows, device)) for rows in track(groups, "Scoring", len(groups))])
-    probabilities: Probabilities = (logits.sigmoid() if multi_label else logits.softmax(dim=1)).cpu().numpy()
-    return probabilities[np.argsort(np.concatenate(groups))]
-
-
-def _optimiser(model: nn.Module, learning_rate: float) -> torch.optim.Optimizer:
-    trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
-    groups = [
-        {"params": [parameter for parameter in trained if parameter.ndim > 1], "weight_decay": 0.01},
-        {"params": [parameter for parameter in trained if parameter.ndim == 1], "weight_decay": 0.0},
-    ]
-    return torch.optim.AdamW(groups, learning_rate, fused=True)
-
-
-def _best(history: list[Epoch]) -> Epoch:
+def best_of(history: list[Epoch]) -> Epoch:
     """Without validation, the last."""
     return max(history, key=lambda epoch: epoch.validation.rank if epoch.validation else (epoch.number, 0))
 
 
-def _report(epoch: Epoch) -> None:
-    scores = epoch.validation.scores.items() if epoch.validation else {}
-    shown = "".join(f", validation {name} {value:.3f}" for name, value in scores if value is not None)
-    log.info("Epoch %d: loss %.3f%s", epoch.number, epoch.loss, shown)
+@torch.inference_mode()
+def predict(model: nn.Module, inputs: Inputs, multi_label: bool) -> NDArray[np.float32]:
+    """Always in float32, so that a checkpoint gives the same answers on any device and in any batch."""
+    device = next(model.eval().parameters()).device
+    groups = inputs.by_length(_SCORING_BATCH)
+    logits = torch.cat([model(inputs.batch(rows, device)) for rows in track(groups, "Scoring", len(groups))])
+    probabilities: NDArray[np.float32] = (logits.sigmoid() if multi_label else logits.softmax(dim=1)).cpu().numpy()
+    return probabilities[np.argsort(np.concatenate(groups))]
+
+
+def _optimiser(model: nn.Module, settings: TrainSettings) -> torch.optim.Optimizer:
+    groups: dict[tuple[bool, bool], list[nn.Parameter]] = {}
+    for name, weights in model.named_parameters():
+        if weights.requires_grad:
+            boosted = name.startswith("heads.") and settings.text_input == "tokens"
+            groups.setdefault((boosted, weights.ndim > 1), []).append(weights)
+    options = [
+        {"params": some, "peak": settings.learning_rate * _HEAD_BOOST**boosted, "weight_decay": 0.01 * decays}
+        for (boosted, decays), some in groups.items()
+    ]
+    return torch.optim.AdamW(options, settings.learning_rate, fused=True)

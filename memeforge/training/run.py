@@ -7,25 +7,59 @@ from typing import Self
 from pydantic import BaseModel
 
 from memeforge.classes import Classes
-from memeforge.meme import Meme, derive_id
 from memeforge.records import read_record
 from memeforge.training.settings import TrainSettings
 
 FORMAT_VERSION = 1
-RECORD = "run.json"
-TRAINED_ON = "trained_on.txt"
+RECORD, WEIGHTS, CONFIG, TOKENIZER = "run.json", "model.safetensors", "config.json", "tokenizer.json"
+HISTORY, CURVES, VALIDATION_ANSWERS = "history.csv", "curves.png", "validation.npz"
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What a model's size takes from the data."""
+
+    outputs: int
+    visual_width: int
+    text_width: int  # of frozen text features, or 0
+
+
+@dataclass(frozen=True)
+class Validation:
+    scores: dict[str, float | None]
+    loss: float
+    threshold: float
+
+    @property
+    def rank(self) -> tuple[float, float]:
+        """Higher is better. The loss breaks ties, which are common on a small split."""
+        return next(iter(self.scores.values())) or 0, -self.loss
+
+
+@dataclass(frozen=True)
+class Epoch:
+    number: int
+    loss: float
+    validation: Validation | None
+
+    def __str__(self) -> str:
+        scores = list(self.validation.scores.items())[:2] if self.validation else []
+        shown = "".join(f", validation {name} {value:.3f}" for name, value in scores if value is not None)
+        return f"Epoch {self.number}: loss {self.loss:.3f}{shown}"
 
 
 class RunRecord(BaseModel):
     format_version: int = FORMAT_VERSION
     memeforge: str
     settings: TrainSettings
-    init_revision: str
-    encoder_revision: str
+    shape: Shape
+    revisions: dict[str, str]  # of the models that `settings` names as init and encoder
     data: str  # the version's folder, relative to the run's
     data_checksum: str
+    sources: list[str]
     classes: Classes
     device: str
+    processes: int
     precision: str
     labelled_rows: int
     weak_rows: int
@@ -47,12 +81,3 @@ class Run:
     def open(cls, folder: Path) -> Self:
         remedy = "Make one with `memeforge finetune visualbert`."
         return cls(folder, read_record(folder / RECORD, RunRecord, "a training run", remedy))
-
-    def trained_on(self) -> set[str]:
-        """The traces of every meme that these weights have learned from."""
-        return set((self.folder / TRAINED_ON).read_text().split())
-
-
-def trace_of(meme: Meme) -> str:
-    """A hash by which to know a meme in another version. Its id would not do: two workspaces may share one."""
-    return derive_id(meme.sha256, meme.text or "")

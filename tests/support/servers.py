@@ -1,6 +1,7 @@
 """Real HTTP servers on loopback, standing in for picture hosts and search providers."""
 
 import json
+import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote_plus, urlsplit
@@ -100,3 +101,8 @@ class Site(Server):
             request.reply(f"<div id='base-left'>{units}{more}</div>")
 
         self.routes[f"/tag/{tag}"] = listing
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]

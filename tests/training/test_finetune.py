@@ -46,7 +46,7 @@ def test_it_learns_from_caption_and_picture_and_reloads_to_the_same_score(label_
     assert test.scores[score] >= 0.95
     assert test.baseline[score] < 0.7
     shutil.rmtree(".memeforge")
-    assert memeforge.evaluate(run.folder).scores == run.record.validation
+    assert memeforge.evaluate(run.folder).scores.items() >= run.record.validation.items()
 
 
 def test_early_stopping_keeps_the_best_epoch():

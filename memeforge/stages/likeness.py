@@ -1,7 +1,7 @@
-"""Keep out reposts of memes that were removed for good.
+"""Know a meme's reposts once the meme itself is gone: after a takedown, or from inside a trained model's folder.
 
-A removed meme leaves only a likeness, from which neither picture nor caption can be shown. Without its
-thumbnail the test is looser than dedupe's, and errs on the side of dropping.
+A likeness can show neither picture nor caption. Without a thumbnail the test is looser than dedupe's, and errs on
+the side of calling a meme a repost.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -20,33 +20,36 @@ _NEAR_CAPTION = 0.9
 
 def likeness(meme: Meme, fingerprint: Fingerprint) -> bytes:
     caption = Caption.of(meme)
-    head = np.array((fingerprint.phash, _digest(caption), caption.given, caption.vector()), _HEAD)
+    head = np.array((fingerprint.phash, _digest(caption), meme.text_source != "ocr", caption.vector()), _HEAD)
     return head.tobytes() + fingerprint.features.tobytes()
 
 
-def without_reposts(
-    memes: Sequence[Meme], fingerprint_of: Callable[[str], Fingerprint], removed: Sequence[tuple[bytes, bool]]
-) -> Iterator[Meme | Drop]:
-    """`removed` pairs each likeness with whether its features came from today's CNN."""
-    if not removed:
-        yield from memes
-        return
-    heads = np.frombuffer(b"".join(stored[: _HEAD.itemsize] for stored, _ in removed), _HEAD)
+def repost_test(known: Sequence[tuple[bytes, bool]]) -> Callable[[Meme, Fingerprint], bool]:
+    """`known` pairs each likeness with whether its features came from today's CNN."""
+    heads = np.frombuffer(b"".join(stored[: _HEAD.itemsize] for stored, _ in known), _HEAD)
     vectors = heads["caption"].astype(np.float32)
 
-    def is_repost(meme: Meme) -> bool:
-        caption, fingerprint = Caption.of(meme), fingerprint_of(meme.sha256)
+    def is_repost(meme: Meme, fingerprint: Fingerprint) -> bool:
+        caption = Caption.of(meme)
         distances = np.bitwise_count(heads["phash"] ^ np.uint64(fingerprint.phash))
-        misread = (vectors @ caption.vector() >= _NEAR_CAPTION) & ~(heads["given"] & caption.given)
+        misread = (vectors @ caption.vector() >= _NEAR_CAPTION) & ~(heads["given"] & (meme.text_source != "ocr"))
         for index in np.flatnonzero(((heads["words"] == _digest(caption)) | misread) & (distances <= _NEAR_HASH)):
-            stored, comparable = removed[int(index)]
+            stored, comparable = known[int(index)]
             features = np.frombuffer(stored, np.float16, offset=_HEAD.itemsize).astype(np.float32)
             alike = comparable and bool(caption.words) and features @ fingerprint.features >= _NEAR_FEATURES
             if alike or distances[index] <= _SAME_HASH:
                 return True
         return False
 
-    yield from (Drop(meme, "filter", "removed") if is_repost(meme) else meme for meme in memes)
+    return is_repost
+
+
+def without_reposts(
+    memes: Sequence[Meme], fingerprint_of: Callable[[str], Fingerprint], removed: Sequence[tuple[bytes, bool]]
+) -> Iterator[Meme | Drop]:
+    is_repost = repost_test(removed)
+    for meme in memes:
+        yield Drop(meme, "filter", "removed") if removed and is_repost(meme, fingerprint_of(meme.sha256)) else meme
 
 
 def _digest(caption: Caption) -> bytes:

@@ -1,0 +1,1 @@
+"""Scores, audits and cards, from saved probabilities. Nothing here loads a model."""

@@ -1,0 +1,67 @@
+"""The scores of a run, or of several averaged, with their intervals and a baseline."""
+
+import csv
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from memeforge.classes import Classes
+from memeforge.errors import MemeforgeError
+from memeforge.evaluation import metrics
+from memeforge.evaluation.answers import Answers
+from memeforge.files import as_cell
+from memeforge.meme import Meme
+from memeforge.training.run import VALIDATION_ANSWERS, Run
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """Chosen on validation, whatever is then scored."""
+
+    decision: float
+    alarm: float | None
+
+    @classmethod
+    def of(cls, runs: Sequence[Run], false_positive_rate: float) -> Self:
+        if not 0 <= false_positive_rate < 1:
+            raise MemeforgeError(
+                f"--fpr is {false_positive_rate}, but must be at least 0 and under 1. For 5%, give 0.05."
+            )
+        paths, classes = [run.folder / VALIDATION_ANSWERS for run in runs], runs[0].record.classes
+        saved = Answers.averaged([Answers.load(path) for path in paths]) if all(p.is_file() for p in paths) else None
+        if saved is None:
+            return cls(sum(run.record.threshold for run in runs) / len(runs), None)
+        decision = metrics.best_threshold(saved.truth, saved.probabilities, classes)
+        return cls(decision, metrics.alarm_threshold(saved.truth, saved.probabilities, classes, false_positive_rate))
+
+
+@dataclass(frozen=True)
+class Scored:
+    scores: metrics.Scores
+    intervals: dict[str, tuple[float, float] | None]
+    baseline: metrics.Scores
+
+    @classmethod
+    def of(cls, answers: Answers, run: Run, thresholds: Thresholds) -> Self:
+        classes = run.record.classes
+        arguments = (answers.truth, answers.probabilities, classes, thresholds.decision, thresholds.alarm)
+        constant = metrics.flags([run.record.commonest_labels] * len(answers.truth), classes).astype(float)
+        alarm = None if thresholds.alarm is None else metrics.EVEN_ODDS
+        return cls(
+            metrics.score(*arguments),
+            {name: metrics.interval(values) for name, values in metrics.resampled(*arguments).items()},
+            metrics.score(answers.truth, constant, classes, metrics.EVEN_ODDS, alarm),
+        )
+
+
+def submission(memes: Sequence[Meme], probabilities: metrics.Numbers, classes: Classes, threshold: float) -> bytes:
+    """The Hateful Memes challenge's `id,proba,label`."""
+    if classes.task != "binary":
+        raise MemeforgeError(f"--csv writes id,proba,label, which needs two classes. This task is {classes.task}.")
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["id", "proba", "label"])
+    for meme, chance in zip(memes, probabilities[:, metrics.positive_column(classes)].tolist(), strict=True):
+        writer.writerow([as_cell(meme.source_id), f"{chance:.6f}", int(chance >= threshold)])
+    return text.getvalue().encode()

@@ -1,0 +1,242 @@
+"""Evaluate and predict, with one run or the average of several."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from memeforge.dataset.reader import Version
+from memeforge.dataset.schema import META_PREFIX
+from memeforge.errors import MemeforgeError
+from memeforge.evaluation import bias, metrics, subgroups
+from memeforge.evaluation.answers import Answers
+from memeforge.evaluation.report import Scored, Thresholds, submission
+from memeforge.files import draft_of, require_absent, require_free, write_atomically
+from memeforge.meme import TRAIN, VALIDATION, Drop, Label, Meme, names_in
+from memeforge.pipeline.runner import Runner
+from memeforge.pipeline.seen import Seen
+from memeforge.pipeline.selection import with_captions
+from memeforge.pipeline.settings import Pipeline
+from memeforge.training.examples import Examples, for_scoring
+from memeforge.training.run import Run
+
+Pictures = Callable[[], Iterable[tuple[str, Path | bytes]]]
+
+
+@dataclass(frozen=True)
+class Asked:
+    """What `evaluate` is to do besides scoring."""
+
+    fpr: float
+    skip_seen: bool
+    audit: bool
+    identities: Path | None
+    group_column: str | None
+    csv: Path | None
+    card: Path | None
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    runs: list[Path]
+    data: Path
+    split: str
+    rows: int
+    scores: metrics.Scores  # empty where only a CSV could be written
+    intervals: dict[str, tuple[float, float] | None]
+    baseline: metrics.Scores  # of always answering `baseline_labels`
+    baseline_labels: tuple[str, ...]
+    threshold: float
+    scored_against: str  # label, or weak_label where the split has no label
+    unlabelled_rows: int
+    missing_pictures: int
+    audit: bias.Audit | None
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Prediction:
+    path: Path
+    text: str | None
+    label: Label | None  # None when the picture could not be read
+    probabilities: dict[str, float]
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    runs: Sequence[Run]
+    device: str
+    runner: Runner
+    features: Path | None = None  # in place of the folder that a run learned from
+
+    def __post_init__(self) -> None:
+        if other := next((run for run in self.runs if run.record.classes != self.runs[0].record.classes), None):
+            raise MemeforgeError(
+                f"{self.runs[0].folder} and {other.folder} have different classes, so cannot be averaged."
+            )
+
+    def probabilities(self, memes: Sequence[Meme], pictures: Pictures) -> metrics.Numbers:
+        return np.asarray(np.mean([self._of(run, memes, pictures) for run in self.runs], axis=0))
+
+    def _of(self, run: Run, memes: Sequence[Meme], pictures: Pictures) -> metrics.Numbers:
+        from memeforge.measure.precision import choose_device
+        from memeforge.pipeline.readers import pretrained_of, readers_for
+        from memeforge.training import loop, models
+        from memeforge.training.batches import Inputs
+
+        settings, device = run.record.settings, choose_device(self.device)
+        if settings.features and self.features:
+            settings = settings.model_copy(update={"features": str(self.features)})
+        model = models.load(run).to(device)
+        inputs = Inputs(
+            memes, readers_for(settings, pretrained_of(run), run.folder, memes, pictures(), device, self.runner)
+        )
+        if (width := inputs.batch([0], device).visual.shape[2]) != model.shape.visual_width:
+            raise MemeforgeError(f"{run.folder} learned from features {model.shape.visual_width} wide, not {width}.")
+        return loop.predict(model, inputs, run.record.classes.multi_label)
+
+
+def data_of(run: Run) -> Version:
+    folder = Path(os.path.relpath(run.folder.resolve() / run.record.data))
+    if (
+        not run.record.data
+        or not folder.is_dir()
+        or Version.open(folder).manifest.data_checksum != run.record.data_checksum
+    ):
+        raise MemeforgeError(f"The version that {run.folder} was trained on is not where it was. Give --data.")
+    return Version.open(folder)
+
+
+def evaluate(ensemble: Ensemble, version: Version, split: str, asked: Asked) -> Evaluation:
+    first, thresholds = ensemble.runs[0], Thresholds.of(ensemble.runs, asked.fpr)
+    classes, examples = first.record.classes, _scorable(first, version, split, asked)
+    seen = _seen_before(ensemble, version, split, examples.memes, asked.skip_seen)
+    labelled = [meme for meme in examples.memes if meme.id not in seen]
+    groups = _groups(version, split, labelled, asked) if labelled and classes.task == "binary" else None
+
+    memes = version.memes(split) if asked.csv else labelled
+    probabilities = ensemble.probabilities(memes, lambda: version.pictures_of(memes))
+    if asked.csv:
+        write_atomically(asked.csv, submission(memes, probabilities, classes, thresholds.decision), asked.csv.parent)
+    row_of = {meme.id: row for row, meme in enumerate(memes)}
+    answers = Answers.of(labelled, probabilities[[row_of[meme.id] for meme in labelled]], classes)
+    scored = Scored.of(answers, first, thresholds) if labelled else Scored({}, {}, {})
+    audit = None
+    if groups:
+        column = metrics.positive_column(classes)
+        audit = bias.audit(groups[0], answers.truth[:, column], answers.probabilities[:, column], groups[1])
+
+    missing = version.manifest.missing_pictures.get(split, 0)
+    notes = {
+        f"{split} has no given labels: these scores show agreement with guesses.": examples.weak > 0,
+        f"{missing:,} memes of {split} have no picture, and are not in these scores.": missing > 0,
+        f"{examples.unlabelled:,} rows have no label, and are not in these scores.": examples.unlabelled > 0,
+        f"{len(seen):,} rows were trained on, or are copies of such, and are not in these scores.": bool(seen),
+        f"AUROC needs both classes, and {split} has one.": scored.scores.get("auroc", 0) is None,
+        f"recall_at_fpr uses the threshold that held validation's false positives to {asked.fpr:.1%}.": "recall_at_fpr"
+        in scored.scores,
+        "Training chose its settings on this split, so expect less on new memes.": split == VALIDATION
+        and any(version.manifest.data_checksum == run.record.data_checksum for run in ensemble.runs),
+        "The model learned from these rows, so the scores say little about new memes.": split == TRAIN,
+    }
+    shown = tuple(note for note, applies in notes.items() if applies)
+    if asked.card:
+        from memeforge.evaluation.card import Findings, write_card
+
+        with draft_of(asked.card) as draft:
+            write_card(draft, Findings(ensemble.runs, split, answers, thresholds, scored, audit, shown))
+            draft.replace(asked.card.resolve())
+    return Evaluation(
+        runs=[run.folder for run in ensemble.runs],
+        data=version.folder,
+        split=split,
+        rows=len(labelled),
+        **vars(scored),
+        baseline_labels=first.record.commonest_labels,
+        threshold=thresholds.decision,
+        scored_against=examples.column,
+        unlabelled_rows=examples.unlabelled,
+        missing_pictures=missing,
+        audit=audit,
+        notes=shown,
+    )
+
+
+def predict(ensemble: Ensemble, inputs: Sequence[Meme | Drop], pipeline: Pipeline) -> list[Prediction]:
+    from memeforge.measure.decodes import Decodes
+
+    classes, threshold = ensemble.runs[0].record.classes, Thresholds.of(ensemble.runs, 0).decision
+    read = with_captions([item for item in inputs if isinstance(item, Meme)], pipeline, ensemble.runner, Decodes())
+    drops = [*read.dropped, *(item for item in inputs if isinstance(item, Drop))]
+    results = {drop.meme.id: Prediction(drop.meme.path, None, None, {}, drop.reason) for drop in drops}
+    if read.kept:
+        named = [replace(meme, source_id=meme.path.name) for meme in read.kept]  # as region features are named
+        probabilities = ensemble.probabilities(named, lambda: ((meme.sha256, meme.path) for meme in named))
+        answers = metrics.decide(probabilities, classes, threshold)
+        for meme, chosen, row in zip(named, answers, probabilities.tolist(), strict=True):
+            names = tuple(classes.names[index] for index in np.flatnonzero(chosen))
+            label = names if classes.multi_label else names[0]
+            results[meme.id] = Prediction(meme.path, meme.text, label, dict(zip(classes.names, row, strict=True)))
+    return [results[meme_id] for meme_id in sorted(results)]
+
+
+def require_classes(run: Run, version: Version, memes: Sequence[Meme]) -> None:
+    known, theirs = run.record.classes, version.manifest.classes
+    names = {name for meme in memes for name in names_in(meme.label)}
+    if memes and (not names <= set(known.names) or known.multi_label != theirs.multi_label):
+        raise MemeforgeError(
+            f"{run.folder} is {known.task} over {known.listed()}, but {version.name} is {theirs.task} "
+            f"over {theirs.listed()}. Give --data a version with the run's classes."
+        )
+
+
+def _scorable(run: Run, version: Version, split: str, asked: Asked) -> Examples:
+    if split not in version.manifest.splits:
+        raise MemeforgeError(
+            f"{version.name} has no split {split}. Give --split one of: {', '.join(version.manifest.splits)}."
+        )
+    examples = for_scoring(version, split)
+    if not examples.memes and (asked.card or not asked.csv):
+        raise MemeforgeError(f"The {split} split of {version.name} has no labels to score against. Use --csv alone.")
+    require_classes(run, version, examples.memes)
+    if run.record.classes.task != "binary" and (asked.audit or asked.csv):
+        raise MemeforgeError(
+            f"--csv and the bias audit need two classes, but {run.folder} is {run.record.classes.task}."
+        )
+    if asked.card:
+        require_free(asked.card, "--card")
+    if asked.csv:
+        require_absent(asked.csv, "--csv")
+    return examples
+
+
+def _seen_before(ensemble: Ensemble, version: Version, split: str, memes: Sequence[Meme], skip: bool) -> set[str]:
+    seen: set[str] = set()
+    for run in ensemble.runs if split != TRAIN else ():
+        seen |= Seen.load(run.folder).among(version, memes, ensemble.runner)
+        if seen and (not skip or len(seen) == len(memes)):
+            remedy = "Score on a version from the same workspace" + (", or pass --skip-seen" * (len(seen) < len(memes)))
+            raise MemeforgeError(
+                f"{run.folder} was trained on {len(seen):,} memes of the {split} split of {version.name}, "
+                f"or on copies of them, so they are not held out. {remedy}."
+            )
+    return seen
+
+
+def _groups(
+    version: Version, split: str, memes: Sequence[Meme], asked: Asked
+) -> tuple[str, dict[str, metrics.Flags]] | None:
+    if not asked.group_column:
+        wanted = asked.audit or asked.card
+        return (
+            ("identity terms", subgroups.by_terms([meme.text for meme in memes], asked.identities)) if wanted else None
+        )
+    columns = [name for name in version.schema().names if name != "image"]
+    column = next((name for name in (META_PREFIX + asked.group_column, asked.group_column) if name in columns), None)
+    if column is None:
+        raise MemeforgeError(f"{version.name} has no column {asked.group_column}. It has: {', '.join(columns)}.")
+    values = {row["id"]: row[column] for row in version.rows(split, list({"id", column}))}
+    return column, subgroups.by_column(column, [values[meme.id] for meme in memes])

@@ -1,0 +1,76 @@
+"""Remember what a model learned from, well enough to know those memes and their copies again."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from memeforge.dataset.reader import Version
+from memeforge.errors import MemeforgeError
+from memeforge.measure.fingerprint import Fingerprint, Fingerprints
+from memeforge.meme import TRAIN, Meme, trace_of
+from memeforge.pipeline.runner import Runner
+from memeforge.pipeline.settings import load_pipeline
+from memeforge.stages.likeness import likeness, repost_test
+
+SEEN = "trained_on.npz"
+
+
+@dataclass(frozen=True)
+class Seen:
+    traces: frozenset[str]
+    cleared: frozenset[str]  # of held-out memes that a build has already told from all of these
+    likenesses: tuple[bytes, ...]
+    measured_by: str
+
+    @classmethod
+    def of(cls, version: Version, learned: Sequence[Meme], runner: Runner) -> Self:
+        originals = [meme for meme in learned if meme.parent_id is None or meme.text_source == "drawn"]
+        kind, fingerprint_of = _fingerprints(version, originals, runner)
+        held_out = (meme for split in version.manifest.splits if split != TRAIN for meme in version.memes(split))
+        likenesses = tuple(likeness(meme, fingerprint_of(meme.sha256)) for meme in originals)
+        return cls(frozenset(map(trace_of, learned)), frozenset(map(trace_of, held_out)), likenesses, kind)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        if not (folder / SEEN).is_file():
+            raise MemeforgeError(f"{folder} lacks {SEEN}. Copy the whole run folder.")
+        with np.load(folder / SEEN) as saved:
+            sets = (frozenset(saved[name].tolist()) for name in ("traces", "cleared"))
+            return cls(next(sets), next(sets), tuple(map(bytes, saved["likenesses"])), str(saved["measured_by"]))
+
+    def save(self, folder: Path) -> None:
+        likenesses = np.array([np.frombuffer(stored, np.uint8) for stored in self.likenesses])
+        sets = {"traces": np.array(sorted(self.traces), str), "cleared": np.array(sorted(self.cleared), str)}
+        np.savez_compressed(
+            folder / SEEN,
+            traces=sets["traces"],
+            cleared=sets["cleared"],
+            likenesses=likenesses,
+            measured_by=self.measured_by,
+        )
+
+    def after(self, earlier: Self) -> Self:
+        """For a model that started from another's weights."""
+        likenesses = tuple(dict.fromkeys(self.likenesses + earlier.likenesses))
+        measured_by = self.measured_by if self.measured_by == earlier.measured_by else ""
+        return type(self)(self.traces | earlier.traces, self.cleared & earlier.cleared, likenesses, measured_by)
+
+    def among(self, version: Version, memes: Sequence[Meme], runner: Runner) -> set[str]:
+        """The ids of these memes that were learned from, or that are copies of such memes."""
+        same = {meme.id for meme in memes if trace_of(meme) in self.traces}
+        unknown = [meme for meme in memes if meme.id not in same and trace_of(meme) not in self.cleared]
+        if not unknown or not self.likenesses:
+            return same
+        kind, fingerprint_of = _fingerprints(version, unknown, runner)
+        is_repost = repost_test([(stored, kind == self.measured_by) for stored in self.likenesses])
+        return same | {meme.id for meme in unknown if is_repost(meme, fingerprint_of(meme.sha256))}
+
+
+def _fingerprints(version: Version, memes: Sequence[Meme], runner: Runner) -> tuple[str, Callable[[str], Fingerprint]]:
+    kind = Fingerprints(load_pipeline().dedupe.model)
+    if runner.measure({kind: {meme.sha256 for meme in memes}}, version.pictures_of(memes), "Reading pictures"):
+        raise MemeforgeError(f"Some pictures in {version.folder} do not decode. Build the version again.")
+    return kind.key, runner.values(kind)

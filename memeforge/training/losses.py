@@ -1,0 +1,47 @@
+"""What training minimises."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.nn import functional
+
+from memeforge.classes import Classes
+from memeforge.training.settings import TrainSettings
+
+
+@dataclass(frozen=True)
+class Objective:
+    truth: torch.Tensor  # [row, class]
+    weights: torch.Tensor  # by row, with a mean of 1
+    classes: Classes
+    gamma: float = 0  # 0 is cross-entropy
+    alpha: float = 1  # the weight of a positive against a negative
+
+    @classmethod
+    def of(
+        cls, truth: NDArray[np.bool_], weights: NDArray[np.float64], classes: Classes, settings: TrainSettings
+    ) -> "Objective":
+        focal = (settings.gamma, settings.alpha) if settings.loss == "focal" else (0, 1)
+        return cls(torch.from_numpy(truth).float(), torch.from_numpy(weights / weights.mean()).float(), classes, *focal)
+
+    def __call__(self, logits: torch.Tensor, rows: Sequence[int]) -> torch.Tensor:
+        """The loss of each row."""
+        truth, weights = (values[list(rows)].to(logits.device) for values in (self.truth, self.weights))
+        if self.classes.multi_label:
+            surprise, positive = functional.binary_cross_entropy_with_logits(logits, truth, reduction="none"), truth
+        else:
+            surprise = functional.cross_entropy(logits, truth, reduction="none")[:, None]
+            columns = [name == self.classes.positive for name in self.classes.names]
+            positive = truth[:, columns].sum(dim=1, keepdim=True)
+        if self.gamma:
+            surprise = surprise * (-torch.expm1(-surprise)).clamp(min=1e-12) ** self.gamma
+        return (surprise * (1 + (self.alpha - 1) * positive)).mean(dim=1) * weights
+
+
+def identity_weights(positive: NDArray[np.bool_], names_a_group: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """Harmless memes that name a group count three times, and every hateful one twice, against the other harmless."""
+    weights: NDArray[np.float64] = 0.25 + 0.25 * names_a_group + 0.25 * (positive != names_a_group)
+    return weights

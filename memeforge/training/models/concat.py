@@ -1,0 +1,24 @@
+"""One head over the caption's vector and the picture's, side by side."""
+
+from typing import Any
+
+import torch
+from torch import nn
+
+from memeforge.training.batches import Batch
+from memeforge.training.models.heads import mlp_head, picture_vector
+from memeforge.training.models.text import WithText
+from memeforge.training.run import Shape
+
+
+class Concat(WithText):
+    def __init__(self, config: Any, shape: Shape) -> None:
+        super().__init__(config, shape)
+        self.picture = picture_vector(shape.visual_width)
+        self.heads = nn.ModuleList([mlp_head(self.text_width + shape.visual_width, shape.outputs)])
+
+    def forward(self, batch: Batch) -> Any:
+        return self.heads[0](torch.cat([self.caption(batch), self.picture(batch)], dim=1))
+
+
+MODEL = Concat

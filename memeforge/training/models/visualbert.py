@@ -1,0 +1,64 @@
+"""VisualBERT (Li et al., 2019), started from one of its own checkpoints or from BERT."""
+
+from typing import Any, ClassVar
+
+import torch
+from torch import nn
+from transformers import VisualBertConfig, VisualBertModel
+
+from memeforge.measure.models import ModelFiles, public_name
+from memeforge.training.batches import Batch
+from memeforge.training.models.base import BERT_SIZES, Model, afresh, read_config, require_filled, silent
+from memeforge.training.models.heads import Output
+from memeforge.training.run import Shape
+
+_PROJECTION = "embeddings.visual_projection."
+
+
+class VisualBert(Model):
+    starts_from: ClassVar[dict[str, str]] = {"bert": "BERT", "visual_bert": "VisualBERT"}
+
+    def __init__(self, config: Any, shape: Shape) -> None:
+        super().__init__(config, shape)
+        self.backbone = VisualBertModel(config)
+        self.head = nn.Sequential(nn.Dropout(0.1), Output(config.hidden_size, shape.outputs))
+
+    def forward(self, batch: Batch) -> Any:
+        output = self.backbone(
+            input_ids=batch.text_ids,
+            attention_mask=batch.text_mask,
+            visual_embeds=batch.visual,
+            visual_attention_mask=batch.visual_mask,
+            visual_token_type_ids=torch.full_like(batch.visual_mask, self.config.visual_segment),
+        )
+        return self.head(output.pooler_output)
+
+    @classmethod
+    def config_for(cls, init: ModelFiles, shape: Shape) -> Any:
+        given = super().config_for(init, shape)
+        sizes = {name: getattr(given, name) for name in (*BERT_SIZES, "num_hidden_layers", "layer_norm_eps")}
+        # BERT knows a second sentence as segment 1. The authors' checkpoints know pictures as 0.
+        segment = 1 if given.model_type == "bert" else 0
+        return VisualBertConfig(
+            **sizes, visual_embedding_dim=shape.visual_width, visual_segment=segment, pad_token_id=0
+        )
+
+    def take_weights(self, init: ModelFiles) -> str:
+        tables = self.backbone.embeddings
+        if init.config["model_type"] == "bert":
+            require_filled(init, self.fill_from(init, read_config(init.folder)), ("embeddings.visual_", "pooler."))
+            # Only now is the text table BERT's: the constructor's own copy came before it arrived.
+            tables.visual_token_type_embeddings.load_state_dict(tables.token_type_embeddings.state_dict())
+            # Every visual token takes position 0. With BERT's own vector there, each would pose as [CLS].
+            nn.init.zeros_(tables.visual_position_embeddings.weight)
+            silent(tables.visual_projection)
+            return f"Started from {public_name(init.name)}, without multimodal pre-training."
+        unfilled = self.fill_from(init, self.config)
+        require_filled(init, unfilled, (_PROJECTION, "pooler."))  # some checkpoints are saved without a pooler
+        if f"{_PROJECTION}weight" not in unfilled:
+            return f"Started from {public_name(init.name)}."
+        silent(tables.visual_projection)
+        return afresh(init, init.config.get("visual_embedding_dim"), self.shape.visual_width)
+
+
+MODEL = VisualBert

@@ -68,7 +68,7 @@ class TrainSettings(BaseModel):
         return None if self.model == "image" else "features" if self.frozen_text else "tokens"
 
 
-_ON_FROZEN_FEATURES = {"epochs": 12, "patience": 12, "batch_size": 64, "learning_rate": 3e-4}
+_ON_FROZEN_FEATURES = {"epochs": 16, "patience": 16, "batch_size": 64, "learning_rate": 3e-4}
 _POOLED = {"grid": 0}
 MODELS: dict[str, dict[str, Any]] = {
     "visualbert": {},

@@ -21,7 +21,10 @@ __all__ = [
     "clean",
     "compare",
     "dedupe",
+    "diff",
     "evaluate",
+    "explain",
+    "export",
     "export_decisions",
     "filter",
     "finetune",
@@ -34,6 +37,7 @@ __all__ = [
     "scrape",
     "status",
     "suspects",
+    "verify",
 ]
 
 if TYPE_CHECKING:
@@ -44,7 +48,10 @@ if TYPE_CHECKING:
         clean,
         compare,
         dedupe,
+        diff,
         evaluate,
+        explain,
+        export,
         export_decisions,
         filter,
         finetune,
@@ -57,6 +64,7 @@ if TYPE_CHECKING:
         scrape,
         status,
         suspects,
+        verify,
     )
     from memeforge.errors import MemeforgeError
 else:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import platform
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from memeforge.errors import MemeforgeError
 
 MAX_TEXT_BYTES = 2_000_000_000
 
+_HOST = hashlib.sha256(platform.node().encode()).hexdigest()[:8]
 _PACKAGE = Path(__file__).parent
 
 
@@ -27,7 +29,16 @@ def user_cache() -> Path:
 
 
 def _scratch_name(path: Path) -> Path:
-    return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+    return path.with_name(f".{path.name}.{_HOST}-{os.getpid()}-{uuid.uuid4().hex[:8]}.partial")
+
+
+def _sweep_drafts(parent: Path) -> None:
+    """Remove the drafts that killed processes of this machine left behind."""
+    for draft in parent.glob(f".*.{_HOST}-*-*.partial"):
+        import psutil
+
+        if not psutil.pid_exists(int(draft.name.rsplit("-", 2)[1])):
+            shutil.rmtree(draft, ignore_errors=True)
 
 
 def write_atomically(path: Path, data: bytes, scratch_folder: Path) -> None:
@@ -45,11 +56,22 @@ def write_atomically(path: Path, data: bytes, scratch_folder: Path) -> None:
 def draft_of(folder: Path) -> Iterator[Path]:
     """Give a hidden sibling of `folder` to fill and then rename; whatever is not renamed is removed."""
     draft = _scratch_name(folder.resolve())
+    _sweep_drafts(draft.parent)
     draft.mkdir(parents=True)
     try:
         yield draft
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def require_room(path: Path, needed: int) -> None:
+    place = next(folder for folder in path.resolve().parents if folder.exists())
+    _sweep_drafts(place)
+    if (free := shutil.disk_usage(place).free) < needed:
+        raise MemeforgeError(
+            f"{path} needs about {needed / 1e6:,.0f} MB, but its disk has {free / 1e6:,.0f} MB free. "
+            "Make room, or give --out a place on another disk."
+        )
 
 
 def is_free(folder: Path) -> bool:

@@ -1,6 +1,7 @@
 """The records that flow through every stage."""
 
 import hashlib
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +13,8 @@ Label = str | tuple[str, ...]  # a class name, or several in a multi-label set
 Rights = Literal["yes", "no", "unknown"]
 
 TRAIN, VALIDATION, TEST = "train", "validation", "test"
+
+_NO_DERIVATIVES = re.compile(r"(?<![a-z])nd(?![a-z])|no.?deriv", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +93,10 @@ def derive_id(*parts: str) -> str:
 def trace_of(meme: Meme) -> str:
     """A hash by which to know a meme in another version. Its id would not do: two workspaces may share one."""
     return derive_id(meme.sha256, meme.text or "")
+
+
+def forbids_derivatives(meme: Meme) -> bool:
+    return bool(meme.license and _NO_DERIVATIVES.search(meme.license))
 
 
 def strictest(rights: Iterable[Rights]) -> Rights:

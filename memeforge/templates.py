@@ -9,7 +9,7 @@ from memeforge.files import shipped
 
 
 def render(name: str, **values: object) -> str:
-    is_html = ".html." in name
+    is_html = ".md." not in name
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(shipped("data_cards")),
         undefined=jinja2.StrictUndefined,

@@ -2,6 +2,7 @@
 
 from memeforge.api.collect import add, scrape
 from memeforge.api.datasets import build, publish
+from memeforge.api.inspection import diff, explain, export, verify
 from memeforge.api.models import compare, evaluate, finetune, predict
 from memeforge.api.reviewing import export_decisions, import_decisions, open_review, suspects
 from memeforge.api.stages import augment, dedupe, filter, ocr
@@ -16,7 +17,10 @@ __all__ = [
     "clean",
     "compare",
     "dedupe",
+    "diff",
     "evaluate",
+    "explain",
+    "export",
     "export_decisions",
     "filter",
     "finetune",
@@ -29,4 +33,5 @@ __all__ = [
     "scrape",
     "status",
     "suspects",
+    "verify",
 ]

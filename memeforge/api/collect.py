@@ -38,6 +38,7 @@ def add(
     rename: Mapping[str, str] | None = None,
     positive: str | None = None,
     license: str | None = None,
+    credit: str | None = None,
     redistributable: Rights | None = None,
     accept_license: bool = False,
     allow_private_hosts: bool = False,
@@ -66,7 +67,7 @@ def add(
         listing = renamed(discover(path, ReadOptions(chosen, class_folders, Path(scratch))), rename or {})
         if split is not None:
             listing = replace(listing, rows=[replace(row, split=split_name(split)) for row in listing.rows])
-        source = describe_source(listing, opened.db, name, names, license, redistributable)
+        source = describe_source(listing, opened.db, name, names, license, credit, redistributable)
         return import_listing(opened, intake, listing, source, positive)
 
 

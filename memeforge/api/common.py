@@ -57,7 +57,7 @@ def open_version(named: PathLike | None, workspace: PathLike | None) -> "Version
     from memeforge.sources.importers import remote
 
     if str(named).startswith("hf:/") and (address := remote.hub_address(str(named))):
-        return Version.open(remote.download_dataset(address))
+        return Version.open(remote.download_dataset(address), address)
     return Version.open(named_or_latest("version", named, workspace))
 
 

@@ -1,18 +1,18 @@
-"""Build and publish versions."""
+"""Build versions, and publish versions and runs."""
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memeforge.api.common import Names, PathLike, as_names, named_or_latest, runner_with
+from memeforge.api.common import Names, PathLike, as_names, as_path, named_or_latest, runner_with
 from memeforge.errors import MemeforgeError
 from memeforge.files import first_free
 from memeforge.workspace import Workspace, above, exists, locate
 
 if TYPE_CHECKING:
-    from memeforge.dataset.hub import PublishResult
     from memeforge.dataset.reader import Version
     from memeforge.pipeline.build import BuildResult
+    from memeforge.pipeline.publishing import PublishResult
 
 
 def build(
@@ -38,22 +38,33 @@ def build(
 
 
 def publish(
-    version: PathLike | None = None,
+    folder: PathLike | None = None,
     *,
     repo: str,
     tag: str | None = None,
     public: bool = False,
+    gated: bool = False,
     may_share: bool = False,
     meta: Names = (),
+    card: PathLike | None = None,
+    dry_run: bool = False,
     workspace: PathLike | None = None,
 ) -> "PublishResult":
-    """Send a version to the Hugging Face Hub as one commit, tagged with its name. Private by default."""
-    from memeforge.dataset import hub
+    """Send a version or a run to the Hugging Face Hub as one commit, tagged with its name. Private by default."""
     from memeforge.dataset.reader import Version
+    from memeforge.hub import Destination
+    from memeforge.pipeline import publishing
+    from memeforge.training.run import RECORD, Run
 
-    opened = Version.open(named_or_latest("version", version, workspace)).checked()
-    _refuse_removed_memes(opened, workspace)
-    return hub.publish(opened, repo, tag or opened.name, public, may_share, as_names(meta))
+    path = named_or_latest("version", folder, workspace)
+    to = Destination(repo, tag or path.resolve().name, public, gated)
+    if (path / RECORD).is_file():
+        return publishing.publish_run(Run.open(path), to, as_path(card), dry_run)
+    if card:
+        raise MemeforgeError(f"--card is for a run, and {path} is not one.")
+    version = Version.open(path).checked()
+    _refuse_removed_memes(version, workspace)
+    return publishing.publish_version(version, to, may_share, as_names(meta), dry_run)
 
 
 def _refuse_removed_memes(version: "Version", workspace: PathLike | None) -> None:

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import memeforge
-from memeforge.cli import collect, datasets, demo, models, reviewing, stages, training, upkeep
+from memeforge.cli import collect, datasets, demo, inspection, models, reviewing, stages, training, upkeep
 from memeforge.cli.options import Workspace
 from memeforge.errors import MemeforgeError
 
@@ -29,6 +29,7 @@ for command in (
     *(training.finetune, models.evaluate, models.predict, training.compare, datasets.publish),
     *(stages.ocr, stages.filter, stages.dedupe, stages.augment),
     *(reviewing.review, reviewing.suspects),
+    *(inspection.diff, inspection.explain, inspection.verify, inspection.export),
     *(upkeep.status, upkeep.remove, upkeep.clean),
 ):
     app.command()(command)

@@ -37,6 +37,7 @@ def add(
     ] = None,
     positive: Annotated[str | None, typer.Option(help="The positive class of two.")] = None,
     license: Annotated[str | None, typer.Option(help="The source's licence.")] = None,
+    credit: Annotated[str | None, typer.Option(help="Its authors or citation, for the dataset card.")] = None,
     redistributable: Annotated[
         Literal["yes", "no", "unknown"] | None, typer.Option(help="May its memes be published?")
     ] = None,
@@ -66,6 +67,7 @@ def add(
         rename={old: new for old, _, new in (pair.partition("=") for pair in rename or ())},
         positive=positive,
         license=license,
+        credit=credit,
         redistributable=redistributable,
         accept_license=accept_license or (needs_acceptance(path) and agrees(f"{HATEFUL_MEMES_TERMS}\nDo you accept?")),
         allow_private_hosts=allow_private_hosts,

@@ -10,15 +10,15 @@ import typer
 
 import memeforge
 from memeforge.cli.collect import show_added
-from memeforge.cli.options import Engine, Json, Pipeline, Set, Workers, Workspace, agrees, overrides
+from memeforge.cli.options import Engine, Json, Pipeline, Set, Workers, Workspace, agrees, overrides, passed_on
 from memeforge.cli.output import Output, tally
 
 if TYPE_CHECKING:
     from memeforge.dataset.manifest import Manifest
 
 _WITHHELD = {
-    "ids_only": "rows may not be redistributed, and went as ids only.",
-    "urls_only": "rows have unknown rights, and went without picture or caption. If you may share them, "
+    "ids_only": "rows may not be redistributed, and are ids only.",
+    "urls_only": "rows have unknown rights, and have no picture or caption. If you may share them, "
     "publish under a new --tag with --may-share.",
 }
 
@@ -101,25 +101,31 @@ def show_manifest(output: Output, manifest: "Manifest") -> None:
 
 
 def publish(
-    repo: Annotated[str, typer.Option(metavar="OWNER/NAME", help="The dataset repository.")],
-    version: Annotated[Path | None, typer.Argument(help="The version's folder. Default: the latest build.")] = None,
-    tag: Annotated[str | None, typer.Option(help="Default: the version's name.")] = None,
+    context: typer.Context,
+    repo: Annotated[str, typer.Option(metavar="OWNER/NAME", help="The repository.")],
+    folder: Annotated[Path | None, typer.Argument(help="A version or a run. Default: the latest build.")] = None,
+    tag: Annotated[str | None, typer.Option(help="Default: the folder's name.")] = None,
     public: Annotated[bool, typer.Option("--public", help="Publish for everyone to see.")] = False,
+    gated: Annotated[bool, typer.Option("--gated", help="Let people in only once you approve them.")] = False,
     may_share: Annotated[
         bool,
         typer.Option("--may-share", help="State that you may publish the memes whose rights are unknown."),
     ] = False,
     meta: Annotated[list[str] | None, typer.Option(help="Also send this meta_ column. May be repeated.")] = None,
+    card: Annotated[Path | None, typer.Option(help="For a run: the folder that evaluate --card wrote.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would be sent, and send nothing.")] = False,
     workspace: Workspace = None,
     as_json: Json = False,
 ) -> None:
-    """Send a version to the Hugging Face Hub, privately by default."""
-    result = memeforge.publish(
-        version, repo=repo, tag=tag, public=public, may_share=may_share, meta=meta or (), workspace=workspace
-    )
-    out = Output(as_json)
+    """Send a version or a run to the Hugging Face Hub, privately by default."""
+    result, out = memeforge.publish(**{**passed_on(context), "meta": meta or ()}), Output(as_json)
     out.record(result)
-    done = "Already published" if result.already_published else "Published"
-    out.say(f"{done}: {result.rows:,} rows at {result.url} ({'private' if result.private else 'public'}).")
+    out.table(["file", "bytes"], result.files.items())
     out.say(*(f"{count:,} {_WITHHELD[kind]}" for kind, count in result.withheld.items()))
-    out.say(f'Load it with datasets.load_dataset("{repo}", revision="{result.tag}").')
+    access = ("private" if result.private else "public") + ", gated" * result.gated
+    if dry_run:
+        out.say(f"Nothing was sent. These files would go to {repo} ({access}), tagged {result.tag}.")
+        return
+    out.say(f"{'Already published' if result.already_published else 'Published'}: {result.url} ({access}).")
+    if result.kind == "dataset":
+        out.say(f'Load its {result.rows:,} rows with datasets.load_dataset("{repo}", revision="{result.tag}").')

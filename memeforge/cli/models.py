@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import memeforge
-from memeforge.cli.options import Device, Engine, Json, Pipeline, Set, Workspace, overrides
+from memeforge.cli.options import Device, Engine, Json, Pipeline, Set, Workspace, overrides, passed_on
 from memeforge.cli.output import Output, as_dict, span
 from memeforge.errors import MemeforgeError
 from memeforge.meme import names_in
@@ -35,7 +35,7 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Score a run, with intervals, beside always giving the commonest answer."""
-    result = memeforge.evaluate(**{name: value for name, value in context.params.items() if name != "as_json"})
+    result = memeforge.evaluate(**passed_on(context))
     output, details = Output(as_json), as_dict(result)
     output.record({**details.pop("scores"), **details})
     if result.scores:

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -21,6 +21,11 @@ Set = Annotated[
 Workers = Annotated[int | None, typer.Option(help="Pictures to work on at once. Default: one for each core.")]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda, cuda:N or mps.")]
 Engine = Annotated[str | None, typer.Option(help="The OCR engine: ppocr (the default) or easyocr.")]
+
+
+def passed_on(context: typer.Context) -> dict[str, Any]:
+    """For a command whose options are its API function's arguments."""
+    return {name: value for name, value in context.params.items() if name != "as_json"}
 
 
 def agrees(question: str) -> bool:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import memeforge
-from memeforge.cli.options import Device, Json, Workspace, overrides
+from memeforge.cli.options import Device, Json, Workspace, overrides, passed_on
 from memeforge.cli.output import Output, brief, span, tally
 
 _MODELS = "visualbert, vilbert, lxmert, mmbt, mmf-transformer, concat, late-fusion, text, image or align"
@@ -45,7 +45,7 @@ def finetune(
     as_json: Json = False,
 ) -> None:
     """Train a model on a version. After an interruption, the same command resumes."""
-    run = memeforge.finetune(**{name: value for name, value in context.params.items() if name != "as_json"})
+    run = memeforge.finetune(**passed_on(context))
     if os.environ.get("RANK", "0") != "0":  # one of several processes reports
         return
     output, record = Output(as_json), run.record

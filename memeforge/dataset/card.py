@@ -1,12 +1,17 @@
 """The dataset card: a YAML header for `datasets` and the Hub, and a page for people."""
 
+import re
+import shlex
 from pathlib import Path
 from typing import Any
 
 import yaml
+from markupsafe import Markup
 
 from memeforge.dataset.manifest import Manifest
 from memeforge.templates import render
+
+_PLAIN_NAME = r"[\w .,+'()-]+"
 
 
 def write_card(path: Path, manifest: Manifest, features: Any) -> None:
@@ -14,9 +19,18 @@ def write_card(path: Path, manifest: Manifest, features: Any) -> None:
 
     counts = pd.DataFrame({name: split.classes for name, split in manifest.splits.items()})
     balance = counts.reindex(manifest.classes.names).fillna(0).astype(int)
-    body = render("dataset.md.jinja", m=manifest, balance=list(balance.itertuples(name=None)))
+    rows, has_plot = list(balance.itertuples(name=None)), any(split.labelled for split in manifest.splits.values())
+    if has_plot:
+        path.with_name("balance.svg").write_bytes(render("balance.svg.jinja", m=manifest).encode())
+    body = render("dataset.md.jinja", m=manifest, balance=rows, has_plot=has_plot, rebuild=_rebuild(manifest))
     header = yaml.safe_dump(_header(manifest, features), sort_keys=False, allow_unicode=True)
     path.write_bytes(f"---\n{header}---\n{body}".encode())
+
+
+def _rebuild(manifest: Manifest) -> Markup:
+    """A source whose name is not plain words is left for the reader to fill in."""
+    only = (f"--only={s.name if re.fullmatch(_PLAIN_NAME, s.name) else 'SOURCE'}" for s in manifest.sources)
+    return Markup(shlex.join(["memeforge", "build", "--pipeline", "pipeline.yaml", *only]))
 
 
 def _header(manifest: Manifest, features: Any) -> dict[str, Any]:
@@ -31,6 +45,9 @@ def _header(manifest: Manifest, features: Any) -> dict[str, Any]:
         "license": "other",
         "license_name": "per-source",
         "tags": ["not-for-all-audiences", "memes", "memeforge"],
+        # The Hub shows these two only where the repository is gated.
+        "extra_gated_prompt": "This dataset may hold hateful content. It is for research on detecting such content.",
+        "extra_gated_fields": {"Affiliation": "text", "I will use it only for that purpose": "checkbox"},
         "configs": [
             {
                 "config_name": "default",

@@ -8,13 +8,14 @@ from memeforge.classes import Classes
 from memeforge.meme import Rights
 
 FORMAT_VERSION = 1
-MANIFEST = "manifest.json"
+MANIFEST, CARD, DROPPED_FILE = "manifest.json", "README.md", "dropped.parquet"
 
 
 class SourceInfo(BaseModel):
     name: str
     kind: str
     license: str | None
+    credit: str | None
     redistributable: Rights
     queries: list[str]
     inputs: int
@@ -41,11 +42,13 @@ class Manifest(BaseModel):
     models: dict[str, str]
     classes: Classes
     sources: list[SourceInfo]
+    licenses: dict[str, int]  # of the kept memes that state one
     inputs: int  # kept + dropped
     kept: int
     dropped: dict[str, dict[str, int]]  # by stage and reason
     label_conflicts: int  # groups of duplicates whose given labels disagree
     label_ties: int  # those left without a label
+    set_apart: list[str]  # memes that a reviewer said are not copies
     captions_not_drawn: dict[str, int]  # by reason
     missing_pictures: dict[str, int]  # by the split that they would have joined
     splits: dict[str, SplitInfo]

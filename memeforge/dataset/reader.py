@@ -1,20 +1,25 @@
 """Read a version with pyarrow alone."""
 
 import json
+import re
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from memeforge.dataset.manifest import MANIFEST, Manifest
+from memeforge.dataset.manifest import DROPPED_FILE, MANIFEST, Manifest
+from memeforge.dataset.schema import DROPPED
 from memeforge.errors import MemeforgeError
 from memeforge.files import file_sha256
 from memeforge.meme import Meme
 from memeforge.records import read_record
 
+_OWN_FILE = re.compile(r"(data/)?[\w-]+\.parquet")
 _MEME_COLUMNS = ("id", "source_id", "text", "text_source", "label", "weak_label", "label_source", "parent_id", "sha256")
 
 
@@ -22,11 +27,16 @@ _MEME_COLUMNS = ("id", "source_id", "text", "text_source", "label", "weak_label"
 class Version:
     folder: Path
     manifest: Manifest
+    address: str | None = None  # on the Hub
 
     @classmethod
-    def open(cls, folder: Path) -> Self:
+    def open(cls, folder: Path, address: str | None = None) -> Self:
         remedy = "Make one with `memeforge build --out NAME`."
-        return cls(folder, read_record(folder / MANIFEST, Manifest, "a dataset version", remedy))
+        manifest = read_record(folder / MANIFEST, Manifest, "a dataset version", remedy)
+        named = [*manifest.checksums, *(name for split in manifest.splits.values() for name in split.files)]
+        if not all(map(_OWN_FILE.fullmatch, named)):  # a stranger's manifest must not point at the user's files
+            raise MemeforgeError(f"{folder / MANIFEST} names a file that no version has.")
+        return cls(folder, manifest, address)
 
     @property
     def name(self) -> str:
@@ -50,18 +60,52 @@ class Version:
                 for group in range(file.num_row_groups):
                     yield from file.read_row_group(group, list(columns)).to_pylist()
 
-    def memes(self, split: str) -> list[Meme]:
-        """What training and scoring need of a split's rows. An absent split has none."""
+    def require_whole(self) -> None:
         if self.manifest.withheld:
             raise MemeforgeError(
-                f"{self.folder} is a published form with withheld pictures. Use the version that it was made from."
+                f"{self.address or self.folder} was published without {sum(self.manifest.withheld.values()):,} of its "
+                "pictures. Restore them from their URLs or your own copy, and build a version from that:\n"
+                f"  memeforge add {shlex.quote(self.address or str(self.folder))}\n  memeforge build"
             )
-        names = self.manifest.classes.to_names
+
+    def memes(self, split: str) -> list[Meme]:
+        """What training and scoring need of a split's rows. An absent split has none."""
+        self.require_whole()
+        return self.present(split)
+
+    def present(self, split: str) -> list[Meme]:
+        """Without the rows that publishing withheld, which have no caption."""
         rows = self.rows(split, _MEME_COLUMNS) if split in self.manifest.splits else ()
-        return [
-            Meme(**{**row, "label": names(row["label"]), "weak_label": names(row["weak_label"])}, split=split)
-            for row in rows
-        ]
+        return [Meme(**self._with_names(row), split=split) for row in rows if row["text"] is not None]
+
+    def ids_named(self, name: str) -> list[str]:
+        """By id, or else by a source's own id, among its rows and its drops."""
+        rows, drops = self.table(["id", "source_id", "parent_id"]), self._drops()
+        for column, some in (("id", rows), ("source_id", rows.filter(rows["parent_id"].is_null()))):
+            if found := [i for table in (some, drops) for i in _where(table, column, name)["id"].to_pylist()]:
+                return found
+        return []
+
+    def row(self, meme_id: str) -> dict[str, Any] | None:
+        """Without its picture."""
+        columns = [name for name in self.schema().names if name != "image"]
+        for split, info in self.manifest.splits.items():
+            for name in info.files:
+                if found := pq.read_table(
+                    self.folder / name, columns=columns, filters=[("id", "=", meme_id)]
+                ).to_pylist():
+                    return {"split": split, **self._with_names(found[0])}
+        return None
+
+    def drop(self, meme_id: str) -> dict[str, Any] | None:
+        return next(iter(_where(self._drops(), "id", meme_id).to_pylist()), None)
+
+    def _drops(self) -> pa.Table:
+        path = self.folder / DROPPED_FILE
+        return pq.ParquetFile(path).read() if self.manifest.withheld is None else DROPPED.empty_table()
+
+    def _with_names(self, row: dict[str, Any]) -> dict[str, Any]:
+        return {**row, **{name: self.manifest.classes.to_names(row[name]) for name in ("label", "weak_label")}}
 
     def table(self, columns: Sequence[str]) -> pa.Table:
         """These columns of every row, and its split."""
@@ -75,10 +119,16 @@ class Version:
     def pictures_of(self, memes: Iterable[Meme]) -> Iterator[tuple[str, bytes]]:
         """Every picture of the splits that these memes are in."""
         for split in dict.fromkeys(str(meme.split) for meme in memes):
-            yield from ((row["sha256"], row["image"]["bytes"]) for row in self.rows(split, ["sha256", "image"]))
+            yield from (
+                (row["sha256"], row["image"]["bytes"]) for row in self.rows(split, ["sha256", "image"]) if row["image"]
+            )
 
 
 def parents_of(row: dict[str, Any]) -> list[str]:
     """The memes that a copy took its picture and its caption from."""
     donor = json.loads(row["augmentation"]).get("caption_of") if row["augmentation"] else None
     return [meme_id for meme_id in (row["parent_id"], donor) if meme_id]
+
+
+def _where(table: pa.Table, column: str, value: str) -> pa.Table:
+    return table.filter(pc.equal(table[column], value))

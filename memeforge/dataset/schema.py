@@ -1,6 +1,7 @@
 """The columns of a version."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -26,6 +27,9 @@ _PLAIN_TYPES = (
 )
 _LEADING = ("label_source", "text_source", "source", "source_id")
 _TRAILING = ("parent_id", "augmentation", "url", "page_url")
+_ADDRESSES = ("source_id", "url", "page_url")
+_KEYS = r"api[-_]?key|(?:access[-_]|auth[-_])?token|(?:client_)?secret|password|sig(?:nature)?|x-(?:amz|goog)-[\w-]+"
+_SECRETS = re.compile(rf'(?<=://)[^/\s"@]+@|(?<=[?&])(?:{_KEYS})=[^&#\s"\\]*&?', re.IGNORECASE)
 
 
 class Schema:
@@ -74,11 +78,17 @@ class Schema:
         )
         return {
             **{name: getattr(meme, name) for name in as_they_are},
+            **{name: without_secrets(value) for name in _ADDRESSES if (value := getattr(meme, name))},
             "image": {"bytes": picture, "path": f"{meme.id}.{suffix}"},
             "label": self._classes.to_numbers(meme.label),
             "weak_label": self._classes.to_numbers(meme.weak_label),
             **{META_PREFIX + name: self._meta[name][1](value) for name, value in meme.meta.items()},
         }
+
+
+def without_secrets(text: str) -> str:
+    """Take passwords and keys out of any URL in the text."""
+    return _SECRETS.sub("", text) if "://" in text else text
 
 
 def _meta_type(values: list[Any]) -> tuple[pa.DataType, Callable[[Any], Any]]:

@@ -9,10 +9,12 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+import yaml
 
 from memeforge.dataset.card import write_card
-from memeforge.dataset.manifest import MANIFEST, Manifest
-from memeforge.dataset.schema import DROPPED
+from memeforge.dataset.croissant import write_croissant
+from memeforge.dataset.manifest import CARD, DROPPED_FILE, MANIFEST, Manifest
+from memeforge.dataset.schema import DROPPED, without_secrets
 from memeforge.files import file_sha256
 from memeforge.meme import Drop
 from memeforge.records import write_record
@@ -36,14 +38,20 @@ def write_version(
     for name, split in manifest.splits.items():
         split.files, split.num_bytes = _write_split(folder, name, features.arrow_schema, rows_of(name))
     checksums = {file: file_sha256(folder / file) for split in manifest.splits.values() for file in split.files}
-    manifest.data_checksum = hashlib.sha256(json.dumps(checksums).encode()).hexdigest()
+    manifest.data_checksum = data_checksum(checksums)
     if dropped is not None:
-        _write_dropped(folder / "dropped.parquet", dropped)
-        checksums["dropped.parquet"] = file_sha256(folder / "dropped.parquet")
+        _write_dropped(folder / DROPPED_FILE, dropped)
+        checksums[DROPPED_FILE] = file_sha256(folder / DROPPED_FILE)
     manifest.checksums = checksums
-    write_card(folder / "README.md", manifest, features)
+    write_card(folder / CARD, manifest, features)
+    write_croissant(folder / "croissant.json", manifest, features.arrow_schema)
+    (folder / "pipeline.yaml").write_bytes(yaml.safe_dump(manifest.pipeline, sort_keys=False).encode())
     write_record(folder / MANIFEST, manifest)
     return manifest
+
+
+def data_checksum(checksums: dict[str, str]) -> str:
+    return hashlib.sha256(json.dumps(checksums).encode()).hexdigest()
 
 
 def _write_split(folder: Path, split: str, schema: pa.Schema, rows: Iterable[Row]) -> tuple[list[str], int]:
@@ -93,9 +101,10 @@ def _row_groups(rows: Iterable[Row]) -> Iterator[list[Row]]:
 def _write_dropped(path: Path, dropped: Iterable[Drop]) -> None:
     rows = [
         {
-            **{name: getattr(drop.meme, name) for name in ("id", "source", "source_id")},
+            **{name: getattr(drop.meme, name) for name in ("id", "source")},
+            "source_id": without_secrets(drop.meme.source_id),
             **{name: getattr(drop, name) for name in ("stage", "reason", "duplicate_of")},
-            "evidence": json.dumps(drop.evidence, ensure_ascii=False),
+            "evidence": without_secrets(json.dumps(drop.evidence, ensure_ascii=False)),
         }
         for drop in sorted(dropped, key=lambda drop: drop.meme.id)
     ]

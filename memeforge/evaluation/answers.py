@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memeforge.classes import Classes
-from memeforge.evaluation.metrics import Flags, Numbers, flags
+from memeforge.evaluation.metrics import Flags, Numbers, Scores, flags, ranking_scores
 from memeforge.meme import Meme, trace_of
 
 
@@ -49,3 +49,10 @@ class Answers:
         truth, chances = self.truth, self.probabilities
         right = np.where(truth, chances, 1 - chances) if classes.multi_label else chances[truth]
         return float(-np.log(right.clip(1e-7)).mean())
+
+    def merit(self, classes: Classes, scores: Scores) -> float:
+        """What selects an epoch. For lists of labels it is average precision, since F1 on a small split jumps about."""
+        if not classes.multi_label:
+            return next(iter(scores.values())) or 0
+        ranked = ranking_scores(self.truth.ravel(), self.probabilities.ravel(), np.ones((1, self.truth.size)))
+        return float(np.nan_to_num(ranked[1][0]))

@@ -47,7 +47,7 @@ def weighted_scores(
     weights: Numbers,
     alarm: float | None = None,
 ) -> dict[str, Numbers]:
-    """One value for each row of `weights`, and NaN where there is none. Training selects on the first score.
+    """One value for each row of `weights`, and NaN where there is none. The first score is the main one.
 
     `alarm` is a second threshold, at which a binary task also gets its recall and false-positive rate.
     """

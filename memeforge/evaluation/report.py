@@ -14,6 +14,8 @@ from memeforge.files import as_cell
 from memeforge.meme import Meme
 from memeforge.training.run import VALIDATION_ANSWERS, Run
 
+USUAL_FPR = 0.05
+
 
 @dataclass(frozen=True)
 class Thresholds:

@@ -45,6 +45,7 @@ class Fingerprint:
 @dataclass(frozen=True)
 class Fingerprints:
     model_name: str
+    family = f"fingerprint/{_CODE_VERSION}/"  # how every key starts whose value `parse` can read
 
     @cached_property
     def model(self) -> ModelFiles:
@@ -52,7 +53,7 @@ class Fingerprints:
 
     @property
     def key(self) -> str:
-        return f"fingerprint/{_CODE_VERSION}/{self.model.revision}"
+        return self.family + self.model.revision
 
     def load(self, workers: int) -> Callable[[Image.Image], bytes]:
         import imagehash

@@ -12,10 +12,11 @@ from memeforge.dataset.reader import Version
 from memeforge.dataset.schema import Schema
 from memeforge.dataset.writer import Row, write_version
 from memeforge.errors import MemeforgeError
-from memeforge.files import draft_of, is_free, require_free
+from memeforge.files import draft_of, is_free, require_free, require_room
 from memeforge.meme import TRAIN, VALIDATION, Assignment, Drop, Meme
 from memeforge.parallel import ordered_map
 from memeforge.pipeline.copies import plan_copies
+from memeforge.pipeline.inputs import choose_sources
 from memeforge.pipeline.judgement import judge_workspace, require_memes
 from memeforge.pipeline.runner import Runner
 from memeforge.pipeline.settings import Pipeline
@@ -44,6 +45,9 @@ def build(
 ) -> BuildResult:
     if not (out / MANIFEST).exists():
         require_free(out)
+    pictures = workspace.db.picture_paths(source.name for source in choose_sources(workspace, only, without))
+    rows_each = 1 + pipeline.augment.copies + pipeline.augment.restyles
+    require_room(out, rows_each * sum(path.stat().st_size for path in pictures if path.is_file()))
     augmenter = Augmenter(pipeline.augment)
     db, judged = workspace.db, judge_workspace(workspace, pipeline, runner, only, without)
     require_memes(judged)

@@ -78,9 +78,8 @@ def fit(
     def validate() -> Validation:
         given = answers()
         threshold = metrics.best_threshold(given.truth, given.probabilities, classes)
-        return Validation(
-            metrics.score(given.truth, given.probabilities, classes, threshold), given.loss(classes), threshold
-        )
+        scores = metrics.score(given.truth, given.probabilities, classes, threshold)
+        return Validation(scores, given.loss(classes), threshold, given.merit(classes, scores))
 
     revisions = {role: files.revision for role, files in lesson.pretrained.items()}
     identity = derive_id(settings.model_dump_json(), lesson.version.manifest.data_checksum, *revisions.values())

@@ -29,11 +29,12 @@ class Validation:
     scores: dict[str, float | None]
     loss: float
     threshold: float
+    merit: float
 
     @property
     def rank(self) -> tuple[float, float]:
         """Higher is better. The loss breaks ties, which are common on a small split."""
-        return next(iter(self.scores.values())) or 0, -self.loss
+        return self.merit, -self.loss
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ class RunRecord(BaseModel):
     validated_against: str
     commonest_labels: tuple[str, ...]
     origin: str  # where the weights came from, in words
+    weights_checksum: str | None = None  # only in the published form
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,16 @@ class Cache:
         value: bytes = self._db.execute(query, [kind, sha256]).fetchone()[0]
         return value
 
+    def of_picture(self, sha256: str) -> dict[str, bytes]:
+        """By kind. It steps from one kind to the next along the index, since a scan would take seconds."""
+        query = """
+            WITH RECURSIVE kinds (kind) AS (
+                SELECT min(kind) FROM measurements
+                UNION SELECT (SELECT min(kind) FROM measurements WHERE kind > kinds.kind) FROM kinds WHERE kind NOT NULL
+            ) SELECT kind, value FROM kinds CROSS JOIN measurements USING (kind) WHERE sha256 = ?
+        """
+        return {row[0]: row[1] for row in self._db.execute(query, [sha256])}
+
     def put(self, measurements: Iterable[tuple[str, str, bytes]]) -> None:
         """Store (kind, sha256, value) rows. The first value stands, so that builds repeat."""
         with transaction(self._db):

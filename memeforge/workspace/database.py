@@ -84,6 +84,25 @@ class Database:
         ).fetchone()
         return _entry(row) if row else None
 
+    def ids_named(self, name: str) -> list[str]:
+        """By id, or else by a source's own id or a URL."""
+        query = """
+            SELECT id FROM memes WHERE ?1 IN (source_id, url, page_url)
+            UNION SELECT meme_id FROM sightings WHERE url = ?1
+        """
+        return [name] if self.entry(name) else [row[0] for row in self._db.execute(query, [name]) if row[0]]
+
+    def picture(self, sha256: str | None) -> StoredPicture | None:
+        row = self._db.execute("SELECT * FROM pictures WHERE sha256 = ?", [sha256]).fetchone()
+        return StoredPicture(row[0], row[1], row[2], row[3], bool(row[4])) if row else None
+
+    def picture_paths(self, sources: Iterable[str]) -> list[Path]:
+        query = """
+            SELECT sha256, suffix FROM memes JOIN pictures USING (sha256)
+            WHERE source IN (SELECT value FROM json_each(?))
+        """
+        return [self._store.path(*row) for row in self._db.execute(query, [json.dumps(list(sources))])]
+
     def entries(self, source: str) -> dict[str, Entry]:
         query = "SELECT * FROM memes LEFT JOIN pictures USING (sha256) WHERE source = ?"
         return {row["id"]: _entry(row) for row in self._db.execute(query, [source])}

@@ -19,6 +19,7 @@ class Source:
     redistributable: Rights = "unknown"
     numbered_classes: tuple[str, ...] = ()
     finished: bool = True
+    credit: str | None = None  # whom to name on a dataset card
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,8 @@ CREATE TABLE IF NOT EXISTS sources (
     license TEXT,
     redistributable TEXT NOT NULL CHECK (redistributable IN ('yes', 'no', 'unknown')),
     numbered_classes TEXT NOT NULL,    -- JSON: the names that its labels 0, 1, 2... stand for
-    finished INTEGER NOT NULL
+    finished INTEGER NOT NULL,
+    credit TEXT
 );
 
 CREATE TABLE IF NOT EXISTS pictures (

@@ -1,6 +1,8 @@
 import json
+import shlex
 import shutil
 from pathlib import Path
+from xml.etree import ElementTree
 
 import datasets
 import pyarrow.parquet as pq
@@ -9,7 +11,8 @@ import pytest
 import memeforge
 from memeforge import MemeforgeError
 from memeforge.dataset.reader import Version
-from tests.support.data import blobs, labelled, rows_of, write_manifest
+from memeforge.measure.models import find_model
+from tests.support.data import SMALL_MODELS, blobs, cli, contents, dropped_of, labelled, rows_of, write_manifest
 
 COLUMNS = [
     *("id", "image", "text", "label", "weak_label", "label_source", "text_source", "source", "source_id"),
@@ -95,3 +98,64 @@ def test_a_changed_file_or_a_newer_format_is_refused():
     Path("v1/manifest.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(MemeforgeError, match="Upgrade"):
         Version.open(Path("v1"))
+
+
+def test_other_readers_get_the_same_rows():
+    import duckdb
+    import mlcroissant
+    import pandas as pd
+    import polars as pl
+
+    rows = [{**row, "image": f"a train {row['id']}.png"} for row in labelled(range(4), (["a", "b"], []))]
+    memeforge.add(write_manifest("d/memes.jsonl", rows))
+    memeforge.build("v1")
+    shard, expected = "v1/data/train-00000-of-00001.parquet", [(r["id"], r["label"]) for r in rows_of("v1")]
+
+    streamed = datasets.load_dataset("v1", streaming=True)
+    described = list(mlcroissant.Dataset("v1/croissant.json").records("train"))
+
+    assert list(streamed) == ["train"]  # no split is made up from a file's name
+    assert [(row["id"], row["label"]) for row in streamed["train"] if row["image"].size] == expected
+    assert [(row.id, list(row.label)) for row in pd.read_parquet(shard).itertuples()] == expected
+    assert pl.read_parquet(shard).select("id", "label").rows() == expected
+    assert duckdb.sql(f"SELECT id, label FROM '{shard}'").fetchall() == expected
+    assert [(row["train/id"].decode(), row["train/image"].size > (99, 99)) for row in described] == [
+        (i, True) for i, _ in expected
+    ]
+
+
+def test_the_cards_command_rebuilds_the_same_bytes():
+    memeforge.add(write_manifest("m.jsonl", labelled(range(12), ("<b>", "x & y"))), name="it's mine", credit="A. Lab")
+    memeforge.add(write_manifest("other.jsonl", labelled([20], ("<b>",))))
+    memeforge.build("v1", without="other", overrides={"augment.copies": 2})
+    card = Path("v1/README.md").read_text()
+    shutil.copy("v1/pipeline.yaml", ".")
+
+    rebuilt = cli(*shlex.split(card.partition("\n    memeforge ")[2].splitlines()[0]))
+
+    assert (rebuilt.returncode, contents("v2")) == (0, contents("v1"))
+    assert "A. Lab" in card
+    assert {"<b>", "x & y"} <= {node.text for node in ElementTree.parse("v1/balance.svg").iter()}
+
+
+def test_no_local_path_or_key_is_in_a_version(site):
+    url = "https://me:hunter2@example.test/a.jpg?size=9&api_key=hunter2&X-Amz-Signature=hunter2"
+    rows = [{"picture": 1, "image": str(Path.cwd() / "a.png"), "text": "a", "url": url}]
+    rows += [{"image": str(Path.cwd() / "gone.png")}, {"url": f"{site.url}/gone.jpg?token=hunter2"}]
+    memeforge.add(write_manifest("m.jsonl", rows), allow_private_hosts=True)
+    shutil.copytree(find_model(SMALL_MODELS["encoder"]).folder, "cnn")
+
+    memeforge.build("v1", overrides={"dedupe.model": str(Path.cwd() / "cnn")})
+
+    everything = str([rows_of("v1"), dropped_of("v1"), contents("v1")])
+    assert "hunter2" not in everything and str(Path.cwd()) not in everything
+    assert rows_of("v1")[0]["url"] == "https://example.test/a.jpg?size=9&"
+
+
+def test_a_no_derivatives_licence_gets_no_copies():
+    licences = ("CC BY-ND 4.0", "by-nc-nd", "Attribution-NoDerivatives", "CC BY 4.0 and a kind word")
+    memeforge.add(write_manifest("m.jsonl", [{**row, "license": licences[row["id"]]} for row in labelled(range(4))]))
+
+    memeforge.build("v1")
+
+    assert [row["source_id"] for row in rows_of("v1") if row["parent_id"]] == ["3"]

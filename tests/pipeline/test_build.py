@@ -1,13 +1,17 @@
 import hashlib
 import json
+import shutil
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import memeforge
 from memeforge import MemeforgeError
 from memeforge.demo.drawing import draw_meme
+from memeforge.measure.fingerprint import Fingerprints
+from memeforge.workspace import Workspace
 from tests.support.data import (
     SHARED,
     blobs,
@@ -17,6 +21,7 @@ from tests.support.data import (
     needs_shared,
     python,
     rows_of,
+    stored,
     write_manifest,
 )
 
@@ -145,3 +150,32 @@ def test_hateful_memes_gives_the_papers_counts():
 
     train, validation = ({row["source_id"] for row in rows_of("v1", split)} for split in ("train", "validation"))
     assert (len(train), len(validation), train & validation) == (8600, 540, set())
+
+
+def test_too_little_disk_is_reported_before_anything_is_measured(mixed, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=1000))
+
+    with pytest.raises(MemeforgeError, match="needs about"):
+        memeforge.build("v1")
+
+    with Workspace.open() as workspace:
+        assert workspace.cache.of_picture(next(iter(stored().values())).sha256) == {}
+
+
+KILLED_WHILE_WRITING = """
+import os, signal, memeforge
+from memeforge.dataset import writer
+writer.write_card = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+memeforge.build("v1")
+"""
+
+
+def test_a_killed_build_leaves_no_version_and_the_rerun_measures_nothing_and_tidies_up(mixed, monkeypatch):
+    python("-c", KILLED_WHILE_WRITING)
+    assert (Path("v1").exists(), len(list(Path().glob(".v1.*")))) == (False, 1)
+    monkeypatch.setattr(Fingerprints, "load", None)
+
+    memeforge.build("v1")
+
+    assert memeforge.verify("v1").ok
+    assert not list(Path().glob(".v1.*"))

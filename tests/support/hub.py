@@ -1,4 +1,4 @@
-"""A stand-in for the Hugging Face Hub's dataset endpoints, enough for the real client to publish and load."""
+"""A stand-in for the Hugging Face Hub, enough for the real client to publish and load."""
 
 import base64
 import hashlib
@@ -8,7 +8,10 @@ from dataclasses import dataclass, field
 
 from tests.support.servers import Server
 
-_ROUTE = re.compile(r"(?:/api)?/datasets/(?P<repo>[^/]+/[^/]+?)(?:\.git)?(?:/(?P<verb>[^/]+)(?:/(?P<rest>.*))?)?")
+_ROUTE = re.compile(
+    r"(?:/api)?(?:/datasets|/models)?/(?P<repo>[^/]+/[^/]+?)(?:\.git)?(?:/(?P<verb>[^/]+)(?:/(?P<rest>.*))?)?"
+)
+_LARGE = (".parquet", ".safetensors")
 
 
 @dataclass
@@ -17,6 +20,7 @@ class Repo:
     commits: dict = field(default_factory=dict)
     tags: dict = field(default_factory=dict)
     head: str = ""
+    gated_at: int | None = None  # how many commits it had then
 
     def commit(self, files):
         self.head = hashlib.sha1(f"{id(self)}/{len(self.commits)}".encode()).hexdigest()
@@ -78,7 +82,19 @@ class Hub(Server):
 
     def _revision(self, request, repo, files):
         siblings = [{"rfilename": name} for name in files]
-        request.reply({"id": request.repo_name, "sha": request.commit, "private": repo.private, "siblings": siblings})
+        request.reply(
+            {
+                "id": request.repo_name,
+                "sha": request.commit,
+                "private": repo.private,
+                "siblings": siblings,
+                "gated": bool(repo.gated_at),
+            }
+        )
+
+    def _settings(self, request, repo, files):
+        repo.gated_at = len(repo.commits) if json.loads(request.body)["gated"] else None
+        request.reply({})
 
     def _refs(self, request, repo, files):
         def listed(refs):
@@ -104,7 +120,7 @@ class Hub(Server):
                 "files": [
                     {
                         "path": name,
-                        "uploadMode": "lfs" if name.endswith(".parquet") else "regular",
+                        "uploadMode": "lfs" if name.endswith(_LARGE) else "regular",
                         "shouldIgnore": False,
                         "oid": _oid(name, files[name]) if name in files else None,
                     }
@@ -143,7 +159,7 @@ class Hub(Server):
 
 
 def _oid(name, data):
-    large = name.endswith(".parquet")
+    large = name.endswith(_LARGE)
     return (hashlib.sha256(data) if large else hashlib.sha1(b"blob %d\0" % len(data) + data)).hexdigest()
 
 

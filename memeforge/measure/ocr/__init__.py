@@ -28,11 +28,16 @@ class Pages:
     device: str = "auto"
 
     @property
+    def family(self) -> str:
+        """How every key starts whose value `parse` can read."""
+        return f"ocr/{_CODE_VERSION}/{self.engine}/"
+
+    @property
     def key(self) -> str:
         if self.engine == "ppocr":
-            return f"ocr/{_CODE_VERSION}/ppocr/rapidocr-{version('rapidocr')}/{self.precision}"
+            return f"{self.family}rapidocr-{version('rapidocr')}/{self.precision}"
         # EasyOCR checks its weights against fixed checksums, so their folder changes nothing.
-        return f"ocr/{_CODE_VERSION}/easyocr/easyocr-{version('easyocr')}/{'+'.join(sorted(self.languages))}"
+        return f"{self.family}easyocr-{version('easyocr')}/{'+'.join(sorted(self.languages))}"
 
     def load(self, workers: int) -> Callable[[Image.Image], bytes]:
         import cv2

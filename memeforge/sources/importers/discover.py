@@ -73,6 +73,10 @@ def _folder(folder: Path, options: ReadOptions) -> Listing:
         from memeforge.sources.importers.earlier_version import list_version
 
         return list_version(root, options)
+    if (root / "memeforge.json").is_file():
+        from memeforge.sources.importers.earlier_version import list_export
+
+        return list_export(root, options)
     name, pictures = folder.resolve().name, list(filter(is_picture, files))
     if not options.class_folders and (found := _manifests_among(files, root, options)):
         listing = _of_manifests(name, *found, folder, options)

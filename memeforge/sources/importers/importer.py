@@ -8,11 +8,12 @@ from pathlib import PurePath
 
 from memeforge.classes import HATEFUL_PAIR, Classes
 from memeforge.errors import MemeforgeError, Rejected
-from memeforge.meme import Rights
+from memeforge.meme import Rights, derive_id
 from memeforge.sources.class_names import import_labels
 from memeforge.sources.importers.listing import Listing, Row
 from memeforge.sources.importers.pictures import store_pictures
 from memeforge.sources.importers.reconcile import check_ids, reconcile
+from memeforge.sources.importers.restore import restored
 from memeforge.sources.intake import REMOVED, Intake
 from memeforge.workspace import Workspace
 from memeforge.workspace.database import Database
@@ -44,6 +45,7 @@ def describe_source(
     name: str | None,
     classes: Sequence[str],
     license: str | None,
+    credit: str | None,
     redistributable: Rights | None,
 ) -> Source:
     """What was said of a source when it was first added still holds, unless it is said anew."""
@@ -71,6 +73,7 @@ def describe_source(
         source,
         numbered_classes=tuple(classes) or source.numbered_classes,
         license=license or source.license,
+        credit=credit or source.credit,
         redistributable=redistributable or source.redistributable,
     )
 
@@ -95,6 +98,7 @@ def import_listing(
     workspace: Workspace, intake: Intake, listing: Listing, source: Source, positive: str | None
 ) -> AddResult:
     db = workspace.db
+    listing, sides = restored(listing, workspace)
     check_ids(listing.rows)
     classes, _ = import_labels(db, source, listing.rows, positive)  # a clash is reported before the slow part
     if positive is None and classes.positive is None and classes.task == "binary":
@@ -108,11 +112,13 @@ def import_listing(
     rows, pictures = [row for row, _ in allowed], [picture for _, picture in allowed]
     with db.transaction():
         classes, labels = import_labels(db, source, rows, positive)
+        db.delete_entries(derive_id(source.name, meme_id) for meme_id in sides)  # added before they were restored
         before = db.entries(source.name)
         after, listed = reconcile(source.name, list(zip(rows, labels, pictures, strict=True)), before)
         db.delete_entries(before.keys() - after.keys())
         db.save_entries(entry for entry in after.values() if entry != before.get(entry.id))
         db.save_classes(classes)
+        db.save_assignments(sides)
         db.save_source(replace(source, finished=True))
     return _result(listing, rows, source, classes, before, after, listed)
 

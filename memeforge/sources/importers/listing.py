@@ -32,6 +32,14 @@ class ReadOptions:
 
 
 @dataclass(frozen=True, slots=True)
+class Withheld:
+    """What a published dataset says of a row whose picture it left out."""
+
+    source: str
+    sha256: str | None
+
+
+@dataclass(frozen=True, slots=True)
 class Row:
     path: Path | None  # None for a picture that must be downloaded, or that is not named
     name: str  # of the picture, with nothing in it about this machine
@@ -47,6 +55,7 @@ class Row:
     redistributable: Rights | None = None
     found_by: Mapping[str, str | None] = field(default_factory=dict)
     meta: Mapping[str, Any] = field(default_factory=dict)
+    withheld: Withheld | None = None
 
     @property
     def where(self) -> str:

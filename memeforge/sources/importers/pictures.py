@@ -38,7 +38,17 @@ def store_pictures(workspace: Workspace, intake: Intake, source: str, rows: Sequ
                 return intake.from_file(row.path)
         except Rejected as rejection:
             return _bare(rejection)
-        return downloads[row.url] if row.url else Rejected("missing_picture", "the row names no picture")
+        if not row.url:
+            return (
+                Rejected("withheld", "its publisher left it out")
+                if row.withheld
+                else Rejected("missing_picture", "the row names no picture")
+            )
+        picture = downloads[row.url]
+        is_other = row.withheld and isinstance(picture, StoredPicture) and picture.sha256 != row.withheld.sha256
+        return (
+            Rejected("changed_picture", "its URL now gives another picture than was labelled") if is_other else picture
+        )
 
     on_disk = any(row.path for row in rows)
     return list(track(ordered_map(store, rows) if on_disk else map(store, rows), "Storing pictures", len(rows)))

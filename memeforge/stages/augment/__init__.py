@@ -4,13 +4,14 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import filterfalse
 from typing import TYPE_CHECKING
 
 from PIL import Image
 
 from memeforge import images
 from memeforge.errors import MemeforgeError
-from memeforge.meme import TRAIN, Label, Meme, derive_id
+from memeforge.meme import TRAIN, Label, Meme, derive_id, forbids_derivatives
 from memeforge.stages.augment.settings import MAX_COPIES, AugmentSettings
 from memeforge.stages.augment.transforms import Transformer
 
@@ -25,7 +26,7 @@ def plan_variants(memes: Sequence[Meme], settings: AugmentSettings) -> Iterator[
     recipe = json.dumps(settings.model_dump(include={"seed", "max_side", "transforms", "also"}), sort_keys=True)
     train = [meme for meme in memes if meme.split == TRAIN]
     extra = _balancing(train, settings) if settings.balance else Counter()
-    for meme in train:
+    for meme in filterfalse(forbids_derivatives, train):
         for number in range(min(MAX_COPIES, settings.copies + extra[meme.id])):
             yield replace(meme, id=derive_id(meme.id, recipe, str(number)), parent_id=meme.id)
 

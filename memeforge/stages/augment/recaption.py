@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 from rapidfuzz import fuzz
 
-from memeforge.meme import TRAIN, Label, Meme, derive_id, strictest
+from memeforge.meme import TRAIN, Label, Meme, derive_id, forbids_derivatives, strictest
 from memeforge.page import Line, Page
 from memeforge.stages.augment.erasing import Ink, erase
 from memeforge.stages.augment.settings import AugmentSettings
@@ -86,6 +86,8 @@ class Planner:
         parent, restyling = request.parent, request.kind == "restyle"
         if parent.split != TRAIN:
             return "not_in_train"
+        if any(forbids_derivatives(meme) for meme in (parent, request.donor) if meme):
+            return "no_derivatives"
         if not restyling and _letters(request.text) in self._held_out:  # on this picture, it may be that meme
             return "caption_is_held_out"
         page = self._pages.get(parent.sha256)

@@ -1,0 +1,37 @@
+"""What an earlier release stored must open whole. Never change an archive here: a new format gets a new one."""
+
+import shutil
+from pathlib import Path
+
+import datasets
+import pytest
+
+import memeforge
+from tests.support.data import rows_of, stored
+
+ARCHIVES = sorted(Path(__file__).parent.glob("format-*.zip"))
+
+
+@pytest.fixture(params=ARCHIVES, ids=lambda archive: archive.stem, autouse=True)
+def unpacked(request):
+    shutil.unpack_archive(request.param)
+
+
+def test_a_stored_version_opens_whole():
+    assert memeforge.verify("v1").ok
+    assert datasets.load_dataset("v1", cache_dir="cache").num_rows == {"train": 20, "validation": 2, "test": 2}
+    assert memeforge.add("v1", workspace="new").new == 14
+    assert memeforge.explain("copy", data="v1", workspace="new").versions[0].record["reason"] == "duplicate"
+
+
+def test_a_stored_workspace_keeps_its_memes_sides_decisions_and_removals():
+    status = memeforge.status()
+
+    assert (status.queries, status.removed, status.versions) == ({"calm memes": 1}, 1, [Path("v1")])
+    assert [(source.name, source.memes) for source in status.sources] == [("memes", 14), ("searxng", 1)]
+    assert (stored()["0"].label, stored()["1"].text) == ("rude", "a corrected caption")
+    assert memeforge.add("memes.jsonl", name="memes").removed_earlier == 1
+    memeforge.build("v2", pipeline="v1/pipeline.yaml")
+    columns = ("id", "split", "text", "label", "weak_label", "queries", "license", "parent_id")
+    before, after = ([[row[name] for name in columns] for row in rows_of(version)] for version in ("v1", "v2"))
+    assert after == before

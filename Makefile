@@ -9,8 +9,9 @@ install: $(INSTALLED)
 demo: $(INSTALLED)
 	$(BIN)/memeforge demo
 
+# Two processes of one thread each: more threads than cores make torch many times slower.
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 2
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

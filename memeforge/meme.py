@@ -30,6 +30,7 @@ class Meme:
     height: int = 0
     text: str | None = None  # None until someone gives it or OCR reads it
     text_source: Literal["given", "ocr", "review", "drawn"] | None = None
+    uncorrected_text: str | None = None  # its source's caption, where a reviewer has replaced that
     page: Page | None = None  # what OCR found, if it read the picture
     label: Label | None = None
     weak_label: Label | None = None

@@ -26,7 +26,8 @@ from memeforge.workspace import Workspace
 
 if TYPE_CHECKING:
     from memeforge.pipeline.comparison import Comparison
-    from memeforge.pipeline.scoring import Evaluation, Prediction
+    from memeforge.pipeline.ensemble import Prediction
+    from memeforge.pipeline.scoring import Evaluation
     from memeforge.training.run import Run
 
 
@@ -68,6 +69,7 @@ def evaluate(
 ) -> "Evaluation":
     """Score a run, by default the latest, or the average of several, on a split of its own version or of `data`."""
     from memeforge.pipeline import scoring
+    from memeforge.pipeline.ensemble import Ensemble
     from memeforge.training.run import Run
 
     runs = [Run.open(folder) for folder in as_paths(run or named_or_latest("run", None, workspace))]
@@ -75,7 +77,7 @@ def evaluate(
     audit = audit or bool(identities or group_column)
     asked = scoring.Asked(fpr, skip_seen, audit, as_path(identities), group_column, as_path(csv), as_path(card))
     with borrowed_runner(workspace) as runner:
-        ensemble = scoring.Ensemble(runs, device, runner, as_path(features))
+        ensemble = Ensemble(runs, device, runner, as_path(features))
         return scoring.evaluate(ensemble, version.checked(), split_name(split), asked)
 
 
@@ -90,7 +92,8 @@ def predict(
     workspace: PathLike | None = None,
 ) -> "list[Prediction]":
     """Classify pictures, folders or manifests. Captions that are not given are read by OCR."""
-    from memeforge.pipeline import scoring
+    from memeforge.pipeline.ensemble import Ensemble
+    from memeforge.pipeline.ensemble import predict as classify
     from memeforge.pipeline.settings import load_pipeline
     from memeforge.training.run import Run
 
@@ -98,8 +101,8 @@ def predict(
     if not features and any(opened.record.settings.features for opened in runs):
         raise MemeforgeError("This run learned from region features. Give --features a folder of them for these memes.")
     with borrowed_runner(workspace) as runner:
-        ensemble = scoring.Ensemble(runs, device, runner, as_path(features))
-        return scoring.predict(ensemble, loose_memes(as_paths(paths)), settings)
+        ensemble = Ensemble(runs, device, runner, as_path(features))
+        return classify(ensemble, loose_memes(as_paths(paths)), settings)
 
 
 def compare(

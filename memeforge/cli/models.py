@@ -12,7 +12,8 @@ from memeforge.errors import MemeforgeError
 from memeforge.meme import names_in
 
 if TYPE_CHECKING:
-    from memeforge.pipeline.scoring import Evaluation, Prediction
+    from memeforge.pipeline.ensemble import Prediction
+    from memeforge.pipeline.scoring import Evaluation
 
 Features = Annotated[Path | None, typer.Option(help="Region features, for a run that learned from such.")]
 

@@ -16,8 +16,8 @@ from memeforge.evaluation.difference import Side, Verdict, paired
 from memeforge.files import write_atomically
 from memeforge.meme import TEST, VALIDATION, Meme, derive_id, trace_of
 from memeforge.pipeline import learning
+from memeforge.pipeline.ensemble import Ensemble
 from memeforge.pipeline.runner import Runner
-from memeforge.pipeline.scoring import Ensemble
 from memeforge.pipeline.seen import Seen
 from memeforge.progress import log
 from memeforge.training.examples import for_training

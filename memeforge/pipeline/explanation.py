@@ -15,9 +15,14 @@ from memeforge.pipeline.settings import load_pipeline
 from memeforge.stages.ocr import understood
 from memeforge.workspace import Workspace
 from memeforge.workspace.decisions import Decision
-from memeforge.workspace.records import Sighting
+from memeforge.workspace.records import Entry, Sighting
 
 _RECENT_VERSIONS = 3
+_GIVEN = ("source", "source_id", "text", "label", "listings", "url", "page_url")
+_OUTCOME = (
+    *("split", "label", "label_source", "weak_label", "certainty"),
+    *("stage", "reason", "duplicate_of", "evidence", "copies"),
+)
 
 
 @dataclass(frozen=True)
@@ -58,43 +63,26 @@ def explain(name: str, workspace: Workspace | None, named: Version | None) -> Ex
     entry = workspace.db.entry(ids[0]) if workspace else None
     if workspace is None or entry is None:
         return Explanation(ids[0], None, [], None, None, [], None, appearances)
-    db, picture = workspace.db, entry.picture
-    (outcome,) = db.browser.memes([entry.id])
-    given = {
-        key: getattr(entry, key) for key in ("source", "source_id", "text", "label", "listings", "url", "page_url")
-    }
-    stored = picture and {
+    db = workspace.db
+    (shown,) = db.browser.memes([entry.id])
+    outcome = {key: shown[key] for key in _OUTCOME} if shown["split"] or shown["stage"] else None
+    page, fingerprint = _measurements(workspace.cache.of_picture(entry.picture.sha256) if entry.picture else {})
+    sightings, decisions = db.sightings.of_meme(entry.id), db.decisions.about(entry.id)
+    return Explanation(
+        entry.id, _origin(entry, workspace), sightings, page, fingerprint, decisions, outcome, appearances
+    )
+
+
+def _origin(entry: Entry, workspace: Workspace) -> dict[str, Any]:
+    given = {key: getattr(entry, key) for key in _GIVEN}
+    given["license"] = entry.license or workspace.db.sources()[entry.source].license
+    if (picture := entry.picture) is None:
+        return {**given, "problem": entry.problem_detail}
+    return {
+        **given,
         "path": workspace.store.path(picture.sha256, picture.suffix),
         "size": (picture.width, picture.height),
     }
-    origin = {
-        **given,
-        "license": entry.license or db.sources()[entry.source].license,
-        **(stored or {"problem": entry.problem_detail}),
-    }
-    shown = (
-        "split",
-        "label",
-        "label_source",
-        "weak_label",
-        "certainty",
-        "stage",
-        "reason",
-        "duplicate_of",
-        "evidence",
-        "copies",
-    )
-    page, fingerprint = _measurements(workspace.cache.of_picture(picture.sha256) if picture else {})
-    return Explanation(
-        entry.id,
-        origin,
-        db.sightings.of_meme(entry.id),
-        page,
-        fingerprint,
-        decisions=db.decisions.about(entry.id),
-        outcome={key: outcome[key] for key in shown} if outcome["split"] or outcome["stage"] else None,
-        versions=appearances,
-    )
 
 
 def _measurements(stored: dict[str, bytes]) -> tuple[Page | None, dict[str, Any] | None]:
@@ -112,10 +100,7 @@ def _measurements(stored: dict[str, bytes]) -> tuple[Page | None, dict[str, Any]
     fingerprint = next((kind.parse(value) for key, value in stored.items() if key.startswith(kind.family)), None)
     if fingerprint is None:
         return page, None
-    return page, {
-        "phash": f"{fingerprint.phash:016x}",
-        "inside_borders": round(fingerprint.frame.area, 3),
-    }
+    return page, {"phash": f"{fingerprint.phash:016x}", "inside_borders": round(fingerprint.frame.area, 3)}
 
 
 def _appearances(meme_id: str, versions: Sequence[Version]) -> list[Appearance]:

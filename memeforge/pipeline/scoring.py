@@ -1,11 +1,9 @@
-"""Evaluate and predict, with one run or the average of several."""
+"""Evaluate runs on a split, and write what else was asked for."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-
-import numpy as np
 
 from memeforge.dataset.reader import Version
 from memeforge.dataset.schema import META_PREFIX
@@ -14,15 +12,11 @@ from memeforge.evaluation import bias, metrics, subgroups
 from memeforge.evaluation.answers import Answers
 from memeforge.evaluation.report import Scored, Thresholds, submission
 from memeforge.files import draft_of, require_absent, require_free, write_atomically
-from memeforge.meme import TRAIN, VALIDATION, Drop, Label, Meme, names_in
-from memeforge.pipeline.runner import Runner
+from memeforge.meme import TRAIN, VALIDATION, Meme, names_in
+from memeforge.pipeline.ensemble import Ensemble
 from memeforge.pipeline.seen import Seen
-from memeforge.pipeline.selection import with_captions
-from memeforge.pipeline.settings import Pipeline
 from memeforge.training.examples import Examples, for_scoring
 from memeforge.training.run import Run
-
-Pictures = Callable[[], Iterable[tuple[str, Path | bytes]]]
 
 
 @dataclass(frozen=True)
@@ -54,49 +48,6 @@ class Evaluation:
     missing_pictures: int
     audit: bias.Audit | None
     notes: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Prediction:
-    path: Path
-    text: str | None
-    label: Label | None  # None when the picture could not be read
-    probabilities: dict[str, float]
-    error: str | None = None
-
-
-@dataclass(frozen=True)
-class Ensemble:
-    runs: Sequence[Run]
-    device: str
-    runner: Runner
-    features: Path | None = None  # in place of the folder that a run learned from
-
-    def __post_init__(self) -> None:
-        if other := next((run for run in self.runs if run.record.classes != self.runs[0].record.classes), None):
-            raise MemeforgeError(
-                f"{self.runs[0].folder} and {other.folder} have different classes, so cannot be averaged."
-            )
-
-    def probabilities(self, memes: Sequence[Meme], pictures: Pictures) -> metrics.Numbers:
-        return np.asarray(np.mean([self._of(run, memes, pictures) for run in self.runs], axis=0))
-
-    def _of(self, run: Run, memes: Sequence[Meme], pictures: Pictures) -> metrics.Numbers:
-        from memeforge.measure.precision import choose_device
-        from memeforge.pipeline.readers import pretrained_of, readers_for
-        from memeforge.training import loop, models
-        from memeforge.training.batches import Inputs
-
-        settings, device = run.record.settings, choose_device(self.device)
-        if settings.features and self.features:
-            settings = settings.model_copy(update={"features": str(self.features)})
-        model = models.load(run).to(device)
-        inputs = Inputs(
-            memes, readers_for(settings, pretrained_of(run), run.folder, memes, pictures(), device, self.runner)
-        )
-        if (width := inputs.batch([0], device).visual.shape[2]) != model.shape.visual_width:
-            raise MemeforgeError(f"{run.folder} learned from features {model.shape.visual_width} wide, not {width}.")
-        return loop.predict(model, inputs, run.record.classes.multi_label)
 
 
 def data_of(run: Run) -> Version:
@@ -165,25 +116,7 @@ def evaluate(ensemble: Ensemble, version: Version, split: str, asked: Asked) -> 
     )
 
 
-def predict(ensemble: Ensemble, inputs: Sequence[Meme | Drop], pipeline: Pipeline) -> list[Prediction]:
-    from memeforge.measure.decodes import Decodes
-
-    classes, threshold = ensemble.runs[0].record.classes, Thresholds.of(ensemble.runs, 0).decision
-    read = with_captions([item for item in inputs if isinstance(item, Meme)], pipeline, ensemble.runner, Decodes())
-    drops = [*read.dropped, *(item for item in inputs if isinstance(item, Drop))]
-    results = {drop.meme.id: Prediction(drop.meme.path, None, None, {}, drop.reason) for drop in drops}
-    if read.kept:
-        named = [replace(meme, source_id=meme.path.name) for meme in read.kept]  # as region features are named
-        probabilities = ensemble.probabilities(named, lambda: ((meme.sha256, meme.path) for meme in named))
-        answers = metrics.decide(probabilities, classes, threshold)
-        for meme, chosen, row in zip(named, answers, probabilities.tolist(), strict=True):
-            names = tuple(classes.names[index] for index in np.flatnonzero(chosen))
-            label = names if classes.multi_label else names[0]
-            results[meme.id] = Prediction(meme.path, meme.text, label, dict(zip(classes.names, row, strict=True)))
-    return [results[meme_id] for meme_id in sorted(results)]
-
-
-def require_classes(run: Run, version: Version, memes: Sequence[Meme]) -> None:
+def _require_classes(run: Run, version: Version, memes: Sequence[Meme]) -> None:
     known, theirs = run.record.classes, version.manifest.classes
     names = {name for meme in memes for name in names_in(meme.label)}
     if memes and (not names <= set(known.names) or known.multi_label != theirs.multi_label):
@@ -201,7 +134,7 @@ def _scorable(run: Run, version: Version, split: str, asked: Asked) -> Examples:
     examples = for_scoring(version, split)
     if not examples.memes and (asked.card or not asked.csv):
         raise MemeforgeError(f"The {split} split of {version.name} has no labels to score against. Use --csv alone.")
-    require_classes(run, version, examples.memes)
+    _require_classes(run, version, examples.memes)
     if run.record.classes.task != "binary" and (asked.audit or asked.csv):
         raise MemeforgeError(
             f"--csv and the bias audit need two classes, but {run.folder} is {run.record.classes.task}."

@@ -69,7 +69,7 @@ def decided(meme: Meme, standing: Mapping[Kind, Any]) -> Meme:
         label = standing["label"]
         meme = replace(meme, label=tuple(label) if isinstance(label, list) else label, label_source="review")
     if "text" in standing:
-        meme = replace(meme, text=standing["text"], text_source="review")
+        meme = replace(meme, text=standing["text"], text_source="review", uncorrected_text=meme.text)
     return replace(meme, keep=standing.get("keep"), apart_from=frozenset(standing.get("apart", ())))
 
 

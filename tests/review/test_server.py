@@ -81,6 +81,15 @@ def test_decisions_outrank_sources_guesses_and_majorities_through_a_new_import(s
     assert {"3", "repost"} <= {drop["source_id"] for drop in dropped_of("v1")}
 
 
+def test_correcting_a_caption_does_not_set_its_copies_free(server):
+    decide(server, "4", "text", "a wholly new wording")
+
+    memeforge.build("v1", overrides={"augment.copies": 0, "label.rules": []})
+
+    assert "a wholly new wording" in [row["text"] for row in rows_of("v1")]
+    assert "copy" in [drop["source_id"] for drop in dropped_of("v1")]
+
+
 def test_decisions_move_to_another_workspace_once_and_the_later_one_stands(server):
     decide(server, "2", "label", "kind")
     decide(server, "2", "label", "rude")

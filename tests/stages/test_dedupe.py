@@ -129,6 +129,16 @@ def test_tiny_sets_are_searched_and_add_up(count, exact_up_to):
     assert (result.kept, len(result.dropped)) == (1, count - 1)
 
 
+def test_each_file_is_listed_once_and_a_set_with_no_readable_picture_adds_up():
+    Path("d").mkdir()
+    for name in ("b.PNG", "a.png"):
+        Path("d", name).write_text("not a picture")
+
+    result = memeforge.dedupe(["d", "d/a.png", "./d"])
+
+    assert (result.kept, [drop.meme.path.name for drop in result.dropped]) == (0, ["a.png", "b.PNG"])
+
+
 def test_the_gallery_stands_alone_and_starts_with_the_least_certain_group():
     sure, odd = draw_meme("cat"), draw_meme("bike")
     rows = [{"picture": sure, "text": "<script>sure</script>", "label": label} for label in "ab"]

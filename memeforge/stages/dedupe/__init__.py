@@ -75,7 +75,7 @@ def _set_apart(a: Meme, b: Meme) -> bool:
 
 
 def _conflict(group: Sequence[Meme]) -> dict[str, Any]:
-    """Every label of a group whose labels disagree, the kept meme's first."""
+    """Every label of a group whose labels disagree."""
     labels = [meme.label for meme in group if meme.label is not None]
     return {"labels": [{"label": k, "memes": n} for k, n in Counter(labels).items()]} if len(set(labels)) > 1 else {}
 

@@ -38,7 +38,7 @@ class Caption:
     @classmethod
     def of(cls, meme: Meme) -> Self:
         if meme.text_source != "ocr" or meme.page is None:
-            given = words(meme.text or "")
+            given = words(meme.uncorrected_text or meme.text or "")  # its copies still have the uncorrected one
             return cls(tuple(given), "".join(given), None)
         read = [
             (word, confidence)

@@ -30,10 +30,8 @@ def check_start(settings: TrainSettings, init: ModelFiles | None) -> None:
 
 def start(settings: TrainSettings, init: ModelFiles | None, sample: Batch, objective: Objective) -> tuple[Model, str]:
     """A model to train, and a sentence on where its weights came from."""
-    kind, shape = (
-        _architecture(settings.model),
-        Shape(objective.truth.shape[1], sample.visual.shape[2], sample.text_features.shape[1]),
-    )
+    kind = _architecture(settings.model)
+    shape = Shape(objective.truth.shape[1], sample.visual.shape[2], sample.text_features.shape[1])
     earlier = Run.open(init.folder).record if init and (init.folder / RECORD).exists() else None
     if init is None or settings.frozen_text:
         model, origin = kind(None, shape), "Its encoders are frozen, and only a new head learns."

@@ -1,0 +1,78 @@
+"""Get answers from one run, or the average of several."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from memeforge.errors import MemeforgeError
+from memeforge.evaluation import metrics
+from memeforge.evaluation.report import Thresholds
+from memeforge.measure.decodes import Decodes
+from memeforge.meme import Drop, Label, Meme
+from memeforge.pipeline.runner import Runner
+from memeforge.pipeline.selection import with_captions
+from memeforge.pipeline.settings import Pipeline
+from memeforge.training.run import Run
+
+Pictures = Callable[[], Iterable[tuple[str, Path | bytes]]]
+
+
+@dataclass(frozen=True)
+class Prediction:
+    path: Path
+    text: str | None
+    label: Label | None  # None when the picture could not be read
+    probabilities: dict[str, float]
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    runs: Sequence[Run]
+    device: str
+    runner: Runner
+    features: Path | None = None  # in place of the folder that a run learned from
+
+    def __post_init__(self) -> None:
+        if other := next((run for run in self.runs if run.record.classes != self.runs[0].record.classes), None):
+            raise MemeforgeError(
+                f"{self.runs[0].folder} and {other.folder} have different classes, so cannot be averaged."
+            )
+
+    def probabilities(self, memes: Sequence[Meme], pictures: Pictures) -> metrics.Numbers:
+        return np.asarray(np.mean([self._of(run, memes, pictures) for run in self.runs], axis=0))
+
+    def _of(self, run: Run, memes: Sequence[Meme], pictures: Pictures) -> metrics.Numbers:
+        from memeforge.measure.precision import choose_device
+        from memeforge.pipeline.readers import pretrained_of, readers_for
+        from memeforge.training import loop, models
+        from memeforge.training.batches import Inputs
+
+        settings, device = run.record.settings, choose_device(self.device)
+        if settings.features and self.features:
+            settings = settings.model_copy(update={"features": str(self.features)})
+        model = models.load(run).to(device)
+        inputs = Inputs(
+            memes, readers_for(settings, pretrained_of(run), run.folder, memes, pictures(), device, self.runner)
+        )
+        if (width := inputs.batch([0], device).visual.shape[2]) != model.shape.visual_width:
+            raise MemeforgeError(f"{run.folder} learned from features {model.shape.visual_width} wide, not {width}.")
+        return loop.predict(model, inputs, run.record.classes.multi_label)
+
+
+def predict(ensemble: Ensemble, inputs: Sequence[Meme | Drop], pipeline: Pipeline) -> list[Prediction]:
+    classes, threshold = ensemble.runs[0].record.classes, Thresholds.of(ensemble.runs, 0).decision
+    read = with_captions([item for item in inputs if isinstance(item, Meme)], pipeline, ensemble.runner, Decodes())
+    drops = [*read.dropped, *(item for item in inputs if isinstance(item, Drop))]
+    results = {drop.meme.id: Prediction(drop.meme.path, None, None, {}, drop.reason) for drop in drops}
+    if read.kept:
+        named = [replace(meme, source_id=meme.path.name) for meme in read.kept]  # as region features are named
+        probabilities = ensemble.probabilities(named, lambda: ((meme.sha256, meme.path) for meme in named))
+        answers = metrics.decide(probabilities, classes, threshold)
+        for meme, chosen, row in zip(named, answers, probabilities.tolist(), strict=True):
+            names = tuple(classes.names[index] for index in np.flatnonzero(chosen))
+            label = names if classes.multi_label else names[0]
+            results[meme.id] = Prediction(meme.path, meme.text, label, dict(zip(classes.names, row, strict=True)))
+    return [results[meme_id] for meme_id in sorted(results)]

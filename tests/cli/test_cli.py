@@ -23,7 +23,7 @@ def test_help_loads_no_heavy_library():
         (["build"], "memeforge add"),
         (["add", "nowhere"], "does not exist"),
         (["finetune", "visualbert"], "memeforge build"),
-        (["finetune", "vilbert"], "Choose from: visualbert"),
+        (["finetune", "bert"], "Choose from: visualbert"),
         (["evaluate", "."], "not a training run"),
         (["build", "--set", "augment.copies"], "needs a value"),
         (["build", "--set", "augment.copies=-1"], "augment.copies is -1"),
@@ -72,7 +72,7 @@ def test_each_stage_runs_alone_on_files_and_leaves_them_be():
     assert (read[0]["path"], read[0]["text"], list(read[0]["lines"][0])) == (
         "in/a.jpg",
         "MONDAY AGAIN",
-        ["text", "confidence", "box"],
+        ["text", "confidence", "box", "word_confidences", "role"],
     )
     assert [verdict["reason"] for verdict in judged] == [None, None, "too_small"]
     assert [(group["keep"], group["duplicates"]) for group in groups] == [("in/a.jpg", ["in/b.jpg"])]

@@ -98,8 +98,9 @@ def test_a_mirrored_meme_is_read_as_in_a_mirror():
 
 
 @pytest.mark.parametrize("precision", ["auto", "f32"])
-def test_letters_beyond_latin_1_are_read_at_each_precision(precision):
-    assert read(written((480, 120), {(20, 30): "żółty wąż"}, 44), precision=precision).text == "żółty wąż"
+@pytest.mark.parametrize("text", ["żółty wąż", "tea costs €5 → ok"])
+def test_letters_beyond_english_are_read_at_each_precision(precision, text):
+    assert read(written((560, 120), {(20, 30): text}, 44), precision=precision).text == text
 
 
 def test_an_engine_failure_drops_one_picture_and_is_not_remembered(monkeypatch):

@@ -55,7 +55,16 @@ def test_build_on_a_terminal_offers_hateful_memes_when_nothing_is_labelled(hub, 
     memeforge.add(write_manifest("m.jsonl", [{"picture": 30, "text": "unlabelled"}]))
     keyboard, terminal = os.openpty()
     os.write(keyboard, answer)
-    command = [sys.executable, "-m", "memeforge", "build", "--json", "--set", "augment.copies=0"]
+    command = [
+        sys.executable,
+        "-m",
+        "memeforge",
+        "build",
+        "--json",
+        "--set",
+        "augment.copies=0",
+        "--set=label.rules=[]",
+    ]
     model = f"dedupe.model={find_model(SMALL_MODELS['encoder']).folder}"  # the stand-in has no models
 
     result = subprocess.run(

@@ -14,7 +14,7 @@ from memeforge.page import Line, Page
 Engine = Literal["ppocr", "easyocr"]
 Precision = Literal["auto", "f32"]
 
-_CODE_VERSION = 5
+_CODE_VERSION = 6
 
 
 @dataclass(frozen=True)

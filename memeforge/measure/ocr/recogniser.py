@@ -21,7 +21,7 @@ _WIDTH_STEP = 64  # few distinct widths let OpenVINO reuse its kernels
 _STRETCH = 1.13  # a column of the network is 8 pixels wide, and a narrow letter needs its own
 _SURELY_A_LINE = 5  # times as wide as high; it is kept even if not one letter can be made out
 _SPACE_HANDICAP = 1.5  # in logits
-_CLEARLY_LATIN = 14  # a logit; above it, no letter of another script was seen to win
+_CLEARLY_LATIN = 14  # a logit; a letter of another script scores well below this as a Latin one
 
 
 class Recogniser:
@@ -31,7 +31,7 @@ class Recogniser:
         network = networks.read_recogniser()
         characters = network.get_rt_info()["framework"]["character"].value.splitlines()
         self._alphabet = np.array(["", *characters, " "])
-        self._latin = np.flatnonzero([not c or c < "\u0100" or "\u2010" <= c <= "\u2026" for c in self._alphabet])
+        self._latin = np.flatnonzero([not c or c < "\u0250" or "\u2010" <= c <= "\u2026" for c in self._alphabet])
         head = networks.last(network, "MatMul")
         self._weights = networks.weights_of(head).copy()
         self._bias = networks.weights_of(networks.last(network, "Add")).copy()

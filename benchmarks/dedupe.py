@@ -124,7 +124,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("corpus", "templates", "out"):
         parser.add_argument(name, type=lambda path: Path(path).resolve())
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=5)
     arguments = parser.parse_args()
     if not arguments.out.exists():
         draw(arguments.corpus, arguments.templates, arguments.out, arguments.seed)

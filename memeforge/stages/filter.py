@@ -13,7 +13,9 @@ from memeforge.stages.text import plain
 
 _DISALLOWED = {
     "alphanumeric": re.compile(r"[^A-Za-z0-9\s]"),
-    "punctuation": re.compile(r"""[^A-Za-z0-9\s.,:;!?'"()\[\]\-_/&%$£€#@*+=<>~]"""),
+    "punctuation": re.compile(
+        r"""[^A-Za-z0-9\s.,:;!?'"()\[\]\-_/&%$£€#@*+=<>~\u2022\u00b7\u2044]"""
+    ),  # with bullets and ½
 }
 _USUAL_MIN_CONFIDENCE = {"ppocr": 0.8, "easyocr": 0.2}
 

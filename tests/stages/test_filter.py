@@ -31,6 +31,7 @@ def reasons(path, **settings):
         ("", True, True),
         ("café", True, True),
         ("it\u2019s \u201cfine\u201d\u2026 100%!", True, False),
+        ("• 2½ cups · 7h", True, False),
         ("buy {now}", False, False),
         ("月曜日", False, False),
     ],

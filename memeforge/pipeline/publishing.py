@@ -13,6 +13,7 @@ from memeforge.errors import MemeforgeError
 from memeforge.files import draft_of, file_sha256
 from memeforge.hub import Destination, Kind, Publisher, files_in
 from memeforge.measure.models import public_name
+from memeforge.meme import VALIDATION
 from memeforge.pipeline.seen import Seen
 from memeforge.records import write_record
 from memeforge.training.run import CONFIG, CURVES, HISTORY, RECORD, TOKENIZER, VALIDATION_ANSWERS, WEIGHTS, Run
@@ -59,12 +60,8 @@ def publish_run(run: Run, to: Destination, card: Path | None, dry_run: bool) -> 
             shutil.copyfile(run.folder / name, draft / name)
         seen = Seen.load(run.folder)
         Seen(seen.traces, seen.cleared, (), "").save(draft)
-        places = {
-            name: value and public_name(value)
-            for name in ("init", "encoder", "features", "identities")
-            for value in [getattr(run.record.settings, name)]
-        }
-        settings = run.record.settings.model_copy(update=places)
+        places = run.record.settings.model_dump(include={"init", "encoder", "features", "identities"})
+        settings = run.record.settings.model_copy(update={key: public_name(at) for key, at in places.items() if at})
         changes = {"settings": settings, "data": "", "weights_checksum": file_sha256(draft / WEIGHTS)}
         write_record(draft / RECORD, run.record.model_copy(update=changes))
         _add_card(run, card, draft)
@@ -88,7 +85,7 @@ def _add_card(run: Run, card: Path | None, draft: Path) -> None:
         notes = ["Training chose its settings on this split, so expect less on new memes."]
         notes += ["They show agreement with guessed labels."] * (run.record.validated_against != "label")
         write_card(
-            draft, Findings([run], "validation", answers, thresholds, Scored.of(answers, run, thresholds), None, notes)
+            draft, Findings([run], VALIDATION, answers, thresholds, Scored.of(answers, run, thresholds), None, notes)
         )
     else:
         raise MemeforgeError(

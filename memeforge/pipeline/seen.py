@@ -28,7 +28,7 @@ class Seen:
     @classmethod
     def of(cls, version: Version, learned: Sequence[Meme], runner: Runner) -> Self:
         originals = [meme for meme in learned if meme.parent_id is None or meme.text_source == "drawn"]
-        kind, fingerprint_of = _fingerprints(version, originals, runner)
+        kind, fingerprint_of = fingerprints_in(version, originals, runner)
         held_out = (meme for split in version.manifest.splits if split != TRAIN for meme in version.memes(split))
         likenesses = tuple(likeness(meme, fingerprint_of(meme.sha256)) for meme in originals)
         return cls(frozenset(map(trace_of, learned)), frozenset(map(trace_of, held_out)), likenesses, kind)
@@ -38,16 +38,15 @@ class Seen:
         if not (folder / SEEN).is_file():
             raise MemeforgeError(f"{folder} lacks {SEEN}. Copy the whole run folder.")
         with np.load(folder / SEEN) as saved:
-            sets = (frozenset(saved[name].tolist()) for name in ("traces", "cleared"))
-            return cls(next(sets), next(sets), tuple(map(bytes, saved["likenesses"])), str(saved["measured_by"]))
+            traces, cleared = (frozenset(saved[name].tolist()) for name in ("traces", "cleared"))
+            return cls(traces, cleared, tuple(map(bytes, saved["likenesses"])), str(saved["measured_by"]))
 
     def save(self, folder: Path) -> None:
         likenesses = np.array([np.frombuffer(stored, np.uint8) for stored in self.likenesses])
-        sets = {"traces": np.array(sorted(self.traces), str), "cleared": np.array(sorted(self.cleared), str)}
         np.savez_compressed(
             folder / SEEN,
-            traces=sets["traces"],
-            cleared=sets["cleared"],
+            traces=np.array(sorted(self.traces), str),
+            cleared=np.array(sorted(self.cleared), str),
             likenesses=likenesses,
             measured_by=self.measured_by,
         )
@@ -64,12 +63,15 @@ class Seen:
         unknown = [meme for meme in memes if meme.id not in same and trace_of(meme) not in self.cleared]
         if not unknown or not self.likenesses:
             return same
-        kind, fingerprint_of = _fingerprints(version, unknown, runner)
+        kind, fingerprint_of = fingerprints_in(version, unknown, runner)
         is_repost = repost_test([(stored, kind == self.measured_by) for stored in self.likenesses])
         return same | {meme.id for meme in unknown if is_repost(meme, fingerprint_of(meme.sha256))}
 
 
-def _fingerprints(version: Version, memes: Sequence[Meme], runner: Runner) -> tuple[str, Callable[[str], Fingerprint]]:
+def fingerprints_in(
+    version: Version, memes: Sequence[Meme], runner: Runner
+) -> tuple[str, Callable[[str], Fingerprint]]:
+    """The default model's key, and a lookup by picture hash."""
     kind = Fingerprints(load_pipeline().dedupe.model)
     if runner.measure({kind: {meme.sha256 for meme in memes}}, version.pictures_of(memes), "Reading pictures"):
         raise MemeforgeError(f"Some pictures in {version.folder} do not decode. Build the version again.")

@@ -14,10 +14,10 @@ from memeforge.dataset.reader import Version
 from memeforge.dataset.schema import META_PREFIX, Schema
 from memeforge.dataset.writer import data_checksum
 from memeforge.errors import Rejected
-from memeforge.measure.fingerprint import Fingerprints
 from memeforge.meme import TEST, TRAIN, Assignment, Drop, Meme
 from memeforge.parallel import ordered_map
 from memeforge.pipeline.runner import Runner
+from memeforge.pipeline.seen import fingerprints_in
 from memeforge.pipeline.settings import load_pipeline
 from memeforge.progress import track
 from memeforge.stages.dedupe import dedupe
@@ -142,10 +142,9 @@ def _train_copies(version: Version, memes: Sequence[Meme], runner: Runner) -> li
     settings = usual.model_copy(
         update={key: max(own[key], getattr(usual, key)) for key in ("min_similarity", "min_agreement")}
     )
-    kind = Fingerprints(settings.model)
-    runner.measure({kind: {meme.sha256 for meme in memes}}, version.pictures_of(memes), "Reading pictures")
+    _, fingerprint_of = fingerprints_in(version, memes, runner)
     held_out = {meme.id: meme for meme in memes if meme.split != TRAIN}
     first = dict.fromkeys(held_out, Assignment(TEST, kept=True))
-    results = dedupe(memes, runner.values(kind), first, settings)
+    results = dedupe(memes, fingerprint_of, first, settings)
     drops = (item for item in results if isinstance(item, Drop) and item.meme.split == TRAIN)
     return [(drop.meme, held_out[drop.duplicate_of]) for drop in drops if drop.duplicate_of in held_out]

@@ -37,7 +37,7 @@ def out_of_fold(version, memes, settings, runner):
         learned = Examples.of([meme for row, meme in enumerate(memes) if row % FOLDS != fold], use_guesses=False)
         inputs, objective = Inputs(learned.memes, readers), objective_for(learned, classes, settings)
         torch.manual_seed(fold)
-        model, _ = models.start(settings, None, inputs.batch(range(len(inputs)), CPU), objective)
+        model, _ = models.start(settings, None, inputs.batch(range(len(inputs))), objective)
         Trainer(model, inputs, objective, settings, Team(CPU)).train(None, None)
         probabilities[fold::FOLDS] = predict(model, Inputs(memes[fold::FOLDS], readers), classes.multi_label)
     return Answers.of(memes, probabilities, classes)

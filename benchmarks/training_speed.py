@@ -30,11 +30,15 @@ from memeforge.workspace import Workspace
 WARM_UP_ROWS = 32
 
 
-def ours(memes, classes, readers, settings, device):
-    examples = Examples.of(memes, use_guesses=True)
-    inputs, objective = Inputs(memes, readers), objective_for(examples, classes, settings)
-    model, _ = models.start(settings, pretrained_for(settings)["init"], inputs.batch([0], device), objective)
-    trainer = Trainer(model, inputs, objective, settings, Team(device))
+def trainer_for(memes, classes, readers, settings, device):
+    inputs, objective = Inputs(memes, readers), objective_for(Examples.of(memes, use_guesses=True), classes, settings)
+    torch.manual_seed(0)
+    model, _ = models.start(settings, pretrained_for(settings).get("init"), inputs.batch(range(16)), objective)
+    return Trainer(model, inputs, objective, settings, Team(device)), model, inputs
+
+
+def ours(*arguments):
+    trainer, *_ = trainer_for(*arguments)
     started = time.perf_counter()
     trainer.train(None, None)
     return time.perf_counter() - started
@@ -61,6 +65,16 @@ def plain(memes, classes, readers, settings, device, padding):
     return time.perf_counter() - started
 
 
+def race(memes, classes, readers, settings, device):
+    loops = {"memeforge": (ours,), "padded to 128": (plain, "max_length"), "dynamic padding": (plain, True)}
+    seconds = {}
+    for name, (loop, *options) in loops.items():
+        for some in (memes[:WARM_UP_ROWS], memes):
+            seconds[name] = loop(some, classes, readers, settings, device, *options)
+        ratio = seconds[name] / seconds["memeforge"]
+        print(f"{name}: {len(memes) / seconds[name]:.1f} rows/s; memeforge is {ratio:.1f} times as fast", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("version", type=Path)
@@ -73,15 +87,7 @@ def main():
     with Workspace.open() as workspace:
         pictures, runner = version.pictures_of(memes), Runner(workspace.cache)
         readers = readers_for(settings, pretrained_for(settings), None, memes, pictures, device, runner)
-        loops = {"memeforge": (ours,), "padded to 128": (plain, "max_length"), "dynamic padding": (plain, True)}
-        seconds = {}
-        for name, (loop, *options) in loops.items():
-            for some in (memes[:WARM_UP_ROWS], memes):
-                seconds[name] = loop(some, version.manifest.classes, readers, settings, device, *options)
-            ratio = seconds[name] / seconds["memeforge"]
-            print(
-                f"{name}: {len(memes) / seconds[name]:.1f} rows/s; memeforge is {ratio:.1f} times as fast", flush=True
-            )
+        race(memes, version.manifest.classes, readers, settings, device)
 
 
 if __name__ == "__main__":

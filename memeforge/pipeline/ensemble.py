@@ -57,7 +57,7 @@ class Ensemble:
         inputs = Inputs(
             memes, readers_for(settings, pretrained_of(run), run.folder, memes, pictures(), device, self.runner)
         )
-        if (width := inputs.batch([0], device).visual.shape[2]) != model.shape.visual_width:
+        if (width := inputs.batch([0]).visual.shape[2]) != model.shape.visual_width:
             raise MemeforgeError(f"{run.folder} learned from features {model.shape.visual_width} wide, not {width}.")
         return loop.predict(model, inputs, run.record.classes.multi_label)
 

@@ -1,7 +1,7 @@
 """Memes to tensors, in batches of like length."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -31,6 +31,12 @@ class Batch(NamedTuple):
     @property
     def pooled(self) -> torch.Tensor:
         return masked_mean(self.visual, self.visual_mask)
+
+
+def sent(tensors: Iterable[torch.Tensor], device: torch.device) -> list[torch.Tensor]:
+    """From pinned memory, the copy does not wait for a GPU to finish the step before."""
+    pinning = device.type == "cuda"
+    return [(tensor.pin_memory() if pinning else tensor).to(device, non_blocking=pinning) for tensor in tensors]
 
 
 def masked_mean(tokens: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
@@ -65,13 +71,13 @@ class Inputs:
         groups = [group for pool in pools for group in self._grouped(pool, size)]
         return generator.sample(groups, len(groups))
 
-    def batch(self, rows: Sequence[int], device: torch.device) -> Batch:
+    def batch(self, rows: Sequence[int]) -> Batch:
         memes, readers, nothing = [self._memes[row] for row in rows], self._readers, np.zeros((0, 0), np.float32)
         ids, mask = _padded([np.array(self._text[row], np.int64) for row in rows], _PAD_TO)
         text = [readers.text_features(meme.text or "") if readers.text_features else np.zeros(0) for meme in memes]
         tokens, boxes = zip(*(readers.visual(m) if readers.visual else (nothing, nothing) for m in memes), strict=True)
         arrays = (ids, mask, np.stack(text, dtype=np.float32), *_padded(tokens, 1), _padded(boxes, 1)[0])
-        return Batch(*(torch.from_numpy(array).to(device) for array in arrays))
+        return Batch(*map(torch.from_numpy, arrays))
 
     def _grouped(self, rows: list[int], size: int) -> list[list[int]]:
         return list(batches(sorted(rows, key=lambda row: len(self._text[row])), size))

@@ -64,7 +64,7 @@ def fit(
     """`finish` adds the caller's own files to the run's folder."""
     classes, inputs = objective.classes, Inputs(lesson.examples.memes, lesson.readers)
     torch.manual_seed(settings.seed)
-    sample = inputs.batch(range(0, len(inputs), 1 + len(inputs) // _SAMPLE), torch.device("cpu"))
+    sample = inputs.batch(range(0, len(inputs), 1 + len(inputs) // _SAMPLE))
     model, origin = models.start(settings, lesson.pretrained.get("init"), sample, objective)
     trainer = Trainer(model, inputs, objective, settings, team)
     log.info("%s Training on %s in %s.", origin, team.device, trainer.precision)

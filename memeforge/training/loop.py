@@ -19,7 +19,8 @@ from memeforge.measure.precision import fast_dtype
 from memeforge.meme import derive_id
 from memeforge.parallel import batches
 from memeforge.progress import log, track
-from memeforge.training.batches import Inputs
+from memeforge.training.batches import Batch, Inputs, sent
+from memeforge.training.graphs import Pass, Replayed
 from memeforge.training.losses import Objective
 from memeforge.training.run import Epoch, Validation
 from memeforge.training.settings import TrainSettings
@@ -27,6 +28,7 @@ from memeforge.training.team import Team
 
 _SCORING_BATCH = 32
 _SECONDS_BETWEEN_SAVES = 300  # and at the end of each epoch
+_STEPS_BETWEEN_LOOKS = 50  # at the loss: each look leaves a GPU waiting for its next batch
 _HEAD_BOOST = 10  # a head of several new layers, over a pretrained encoder, needs larger steps
 
 
@@ -54,7 +56,10 @@ class Trainer:
         self._shared = team.together(model.to(team.device))
         self._dtype = fast_dtype(team.device) if settings.text_input == "tokens" else torch.float32
         self._optimiser = _optimiser(model, settings)
+        self._learning = [weights for weights in model.parameters() if weights.requires_grad]
         self._scaler = torch.GradScaler(team.device.type, enabled=self._dtype == torch.float16)
+        self._replaying = team.device.type == "cuda" and team.size == 1
+        self._pass: Pass = Replayed(self._learn, model, team.device) if self._replaying else self._learn
         self._progress = _Progress()
         self._steps_per_epoch = len(self._steps(1))
 
@@ -93,37 +98,45 @@ class Trainer:
     def _epoch(self, number: int, checkpoint: Path | None) -> None:
         self._shared.train()
         progress, saved = self._progress, time.monotonic()
-        remaining = self._steps(number)[progress.step :]
+        remaining, losses = self._steps(number)[progress.step :], []
         for groups in track(remaining, f"Epoch {number}", len(remaining)):
-            progress.loss += self._step(groups, (number - 1) * self._steps_per_epoch + progress.step)
+            losses.append(self._step(groups, (number - 1) * self._steps_per_epoch + progress.step))
             progress.step += 1
+            save_due = time.monotonic() - saved > _SECONDS_BETWEEN_SAVES
+            if save_due or len(losses) == _STEPS_BETWEEN_LOOKS or groups is remaining[-1]:
+                progress.loss, losses = sum(map(float, losses), progress.loss), []
             if not math.isfinite(progress.loss):
                 raise MemeforgeError(f"Training diverged in epoch {number}. Lower --learning-rate.")
-            if time.monotonic() - saved > _SECONDS_BETWEEN_SAVES:
+            if save_due:
                 self._save(checkpoint)
                 saved = time.monotonic()
 
-    def _step(self, groups: list[list[int]], step: int) -> float:
+    def _step(self, groups: list[list[int]], step: int) -> torch.Tensor:
         """One update. The team shares out each batch, so the batch size does not depend on their number."""
         team, rows_in_all = self._team, sum(map(len, groups))
         torch.manual_seed(int(derive_id(str(self._settings.seed), str(step), str(team.rank)), 16))
         total = torch.zeros((), device=team.device)
         for group in groups:
-            rows = group[team.rank :: team.size]
+            own = group[team.rank :: team.size]
+            truth, weights = self._objective.targets(own or group[:1])
+            weights = weights * bool(own) * team.size / rows_in_all
             with team.keeping_gradients(self._shared, local=group is not groups[-1]):
-                with torch.autocast(team.device.type, self._dtype, enabled=self._dtype != torch.float32):
-                    logits = self._shared(self._inputs.batch(rows or group[:1], team.device))
-                loss = self._objective(logits.float(), rows or group[:1]).sum() * bool(rows)
-                self._scaler.scale(loss * team.size / rows_in_all).backward()  # type: ignore[no-untyped-call]
-            total += loss.detach()
+                total += self._pass(*sent([truth, weights, *self._inputs.batch(own or group[:1])], team.device))
         self._scaler.unscale_(self._optimiser)
-        nn.utils.clip_grad_norm_(self._model.parameters(), 1.0, foreach=team.device.type != "mps")
-        for weights in self._optimiser.param_groups:
-            weights["lr"] = weights["peak"] * self._share_of_peak(step)
+        nn.utils.clip_grad_norm_(self._learning, 1.0, foreach=team.device.type != "mps")
+        for options in self._optimiser.param_groups:
+            options["lr"] = options["peak"] * self._share_of_peak(step)
         self._scaler.step(self._optimiser)
         self._scaler.update()
-        self._optimiser.zero_grad()
-        return team.total(total)
+        self._optimiser.zero_grad(set_to_none=not self._replaying)
+        return team.mean(total) * rows_in_all
+
+    def _learn(self, truth: torch.Tensor, weights: torch.Tensor, *batch: torch.Tensor) -> torch.Tensor:
+        with torch.autocast(truth.device.type, self._dtype, self._dtype != torch.float32, cache_enabled=False):
+            logits = self._shared(Batch(*batch))
+        loss = self._objective(logits.float(), truth, weights).sum()
+        self._scaler.scale(loss).backward()  # type: ignore[no-untyped-call]
+        return loss.detach()
 
     def _share_of_peak(self, step: int) -> float:
         steps = self._settings.epochs * self._steps_per_epoch
@@ -163,7 +176,8 @@ def predict(model: nn.Module, inputs: Inputs, multi_label: bool) -> NDArray[np.f
     """Always in float32, so that a checkpoint gives the same answers on any device and in any batch."""
     device = next(model.eval().parameters()).device
     groups = inputs.by_length(_SCORING_BATCH)
-    logits = torch.cat([model(inputs.batch(rows, device)) for rows in track(groups, "Scoring", len(groups))])
+    each = (Batch(*sent(inputs.batch(rows), device)) for rows in track(groups, "Scoring", len(groups)))
+    logits = torch.cat([model(batch) for batch in each])
     probabilities: NDArray[np.float32] = (logits.sigmoid() if multi_label else logits.softmax(dim=1)).cpu().numpy()
     return probabilities[np.argsort(np.concatenate(groups))]
 

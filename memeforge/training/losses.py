@@ -27,15 +27,17 @@ class Objective:
         focal = (settings.gamma, settings.alpha) if settings.loss == "focal" else (0, 1)
         return cls(torch.from_numpy(truth).float(), torch.from_numpy(weights / weights.mean()).float(), classes, *focal)
 
-    def __call__(self, logits: torch.Tensor, rows: Sequence[int]) -> torch.Tensor:
-        """The loss of each row."""
-        truth, weights = (values[list(rows)].to(logits.device) for values in (self.truth, self.weights))
+    def targets(self, rows: Sequence[int]) -> tuple[torch.Tensor, torch.Tensor]:
+        return self.truth[list(rows)], self.weights[list(rows)]
+
+    def __call__(self, logits: torch.Tensor, truth: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
+        """The loss of each row, given its targets."""
+        names = self.classes.names
         if self.classes.multi_label:
             surprise, positive = functional.binary_cross_entropy_with_logits(logits, truth, reduction="none"), truth
         else:
             surprise = functional.cross_entropy(logits, truth, reduction="none")[:, None]
-            columns = [name == self.classes.positive for name in self.classes.names]
-            positive = truth[:, columns].sum(dim=1, keepdim=True)
+            positive = truth[:, names.index(self.classes.positive), None] if self.classes.positive else truth[:, :1] * 0
         if self.gamma:
             surprise = surprise * (-torch.expm1(-surprise)).clamp(min=1e-12) ** self.gamma
         return (surprise * (1 + (self.alpha - 1) * positive)).mean(dim=1) * weights

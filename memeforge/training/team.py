@@ -43,5 +43,6 @@ class Team:
         result: T = broadcast_object_list([None if self.rank else work()])[0]
         return result
 
-    def total(self, value: torch.Tensor) -> float:
-        return float(self._accelerator.reduce(value, "sum") if self._accelerator else value)
+    def mean(self, value: torch.Tensor) -> torch.Tensor:
+        mean: torch.Tensor = self._accelerator.reduce(value, "mean") if self._accelerator else value
+        return mean

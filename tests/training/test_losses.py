@@ -20,7 +20,8 @@ def objective(memes, classes=BINARY, **options):
 
 
 def losses(**options):
-    return objective([Meme("a", label="rude"), Meme("b", label="kind")], **options)(NINE_IN_TEN, [0, 1]).tolist()
+    loss = objective([Meme("a", label="rude"), Meme("b", label="kind")], **options)
+    return loss(NINE_IN_TEN, *loss.targets([0, 1])).tolist()
 
 
 def test_focal_loss_with_alpha_one_still_counts_the_negatives():
@@ -32,7 +33,8 @@ def test_focal_loss_with_alpha_one_still_counts_the_negatives():
 def test_lists_of_labels_use_one_binary_loss_for_each_class():
     logits, classes = torch.tensor([[1.0, -2.0]]), Classes(("a", "b"), multi_label=True)
 
-    loss = objective([Meme("a", label=("b",))], classes)(logits, [0])
+    both = objective([Meme("a", label=("b",))], classes)
+    loss = both(logits, *both.targets([0]))
 
     assert torch.isclose(loss, functional.binary_cross_entropy_with_logits(logits, torch.tensor([[0.0, 1.0]])))
 

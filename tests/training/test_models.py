@@ -36,7 +36,7 @@ def start(name, init=SMALL_MODELS["init"], width=24, **options):
     files = find_model(init) if settings.init else None
     models.check_start(settings, files)
     objective = Objective.of(np.eye(2, dtype=bool), np.ones(2), Classes(("a", "b"), positive="b"), settings)
-    return *models.start(settings, files, given.batch([0, 1], "cpu"), objective), given
+    return *models.start(settings, files, given.batch([0, 1]), objective), given
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -45,7 +45,7 @@ def test_an_answer_ignores_the_padding_of_captions_and_regions(name):
     for weights in model.eval().parameters():  # wake the layers that start at zero
         weights.data += 0.02 * torch.randn_like(weights)
 
-    together, alone = model(given.batch([0, 1], "cpu")), model(given.batch([0], "cpu"))
+    together, alone = model(given.batch([0, 1])), model(given.batch([0]))
 
     assert torch.allclose(together[0], alone[0], atol=1e-4)
     assert not torch.allclose(together[0], together[1], atol=1e-4)
@@ -111,7 +111,7 @@ def test_the_text_model_takes_other_encoders_and_freezes_their_early_layers(kind
 
     model, _, given = start("text", "checkpoint", freeze=1)
 
-    model(given.batch([0, 1], "cpu")).sum().backward()
+    model(given.batch([0, 1])).sum().backward()
     ours = dict(model.backbone.named_parameters())
     assert all(torch.equal(ours[key], weights) for key, weights in saved.named_parameters())
     layers = {

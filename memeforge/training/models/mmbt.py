@@ -23,7 +23,7 @@ class Mmbt(Model):
     def forward(self, batch: Batch) -> Any:
         """[CLS] picture [SEP] caption [SEP]. Padding inside the picture is masked, and takes no position."""
         words = self.backbone.get_input_embeddings()(batch.text_ids)
-        separator = words[torch.arange(len(words)), batch.text_mask.sum(dim=1) - 1][:, None]
+        separator = words[torch.arange(len(words), device=words.device), batch.text_mask.sum(dim=1) - 1][:, None]
         picture = torch.cat([words[:, :1], self.projection(batch.visual), separator], dim=1)
         masks = functional.pad(batch.visual_mask, (1, 1), value=1), batch.text_mask[:, 1:]
         output = self.backbone(

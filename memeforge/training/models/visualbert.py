@@ -4,6 +4,7 @@ from typing import Any, ClassVar
 
 import torch
 from torch import nn
+from torch.nn import functional
 from transformers import VisualBertConfig, VisualBertModel
 
 from memeforge.measure.models import ModelFiles, public_name
@@ -15,12 +16,29 @@ from memeforge.training.run import Shape
 _PROJECTION = "embeddings.visual_projection."
 
 
+class FusedAttention(nn.Module):
+    """The same weights and sums as transformers' VisualBertSelfAttention, in one kernel."""
+
+    def __init__(self, eager: Any) -> None:
+        super().__init__()
+        self.query, self.key, self.value = eager.query, eager.key, eager.value
+        self.dropout, self._heads = eager.dropout, eager.num_attention_heads
+
+    def forward(self, tokens: torch.Tensor, mask: torch.Tensor, *_: object) -> tuple[torch.Tensor]:
+        layers = self.query, self.key, self.value
+        queries, keys, values = (layer(tokens).unflatten(2, (self._heads, -1)).transpose(1, 2) for layer in layers)
+        heard = functional.scaled_dot_product_attention(queries, keys, values, mask, self.dropout.p * self.training)
+        return (heard.transpose(1, 2).flatten(2),)
+
+
 class VisualBert(Model):
     starts_from: ClassVar[dict[str, str]] = {"bert": "BERT", "visual_bert": "VisualBERT"}
 
     def __init__(self, config: Any, shape: Shape) -> None:
         super().__init__(config, shape)
         self.backbone = VisualBertModel(config)
+        for layer in self.backbone.encoder.layer:
+            layer.attention.self = FusedAttention(layer.attention.self)
         self.head = nn.Sequential(nn.Dropout(0.1), Output(config.hidden_size, shape.outputs))
 
     def forward(self, batch: Batch) -> Any:

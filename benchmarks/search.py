@@ -10,6 +10,7 @@ lookup is left off, so that only the index is measured.
 import argparse
 import resource
 import time
+from types import SimpleNamespace
 
 import faiss
 import numpy as np
@@ -70,7 +71,7 @@ def main():
     found = find_originals(
         vectors,
         [""] * rows,
-        lambda row, other: truth[row] == truth[other],
+        SimpleNamespace(same=lambda row, other: truth[row] == truth[other]),
         pinned=0,
         neighbours=NEIGHBOURS,
         min_score=MIN_SCORE,

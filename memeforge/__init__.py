@@ -11,6 +11,7 @@ os.environ.update(
     NO_ALBUMENTATIONS_UPDATE="1",
     HF_HUB_DISABLE_TELEMETRY="1",
     HF_UPDATE_DOWNLOAD_COUNTS="0",
+    RAY_USAGE_STATS_ENABLED="0",
 )
 
 __all__ = [

@@ -1,6 +1,8 @@
 """Build versions, and publish versions and runs."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,18 +25,22 @@ def build(
     only: Names = (),
     without: Names = (),
     workers: int | None = None,
+    ray: str | None = None,
     workspace: PathLike | None = None,
 ) -> "BuildResult":
-    """Run the pipeline on the workspace and write a version: by default v1, v2 and so on."""
+    """Run the pipeline on the workspace and write a version: by default v1, v2 and so on. `ray` names a cluster."""
     from memeforge.pipeline.build import build as run_build
+    from memeforge.pipeline.cluster import joined
     from memeforge.pipeline.settings import load_pipeline
 
     settings = load_pipeline(pipeline, overrides)
     folder = first_free("v{}") if out is None else Path(out).expanduser()
-    with Workspace.existing(workspace) as opened:
-        return run_build(
-            opened, folder, settings, runner_with(opened.cache, workers), as_names(only), as_names(without)
-        )
+    with (
+        Workspace.existing(workspace) as opened,
+        nullcontext() if ray is None else joined(ray.strip(), opened.scratch) as cluster,
+    ):
+        runner = replace(runner_with(opened.cache, workers), cluster=cluster)
+        return run_build(opened, folder, settings, runner, as_names(only), as_names(without))
 
 
 def publish(

@@ -31,6 +31,9 @@ def build(
     without: Annotated[list[str] | None, typer.Option(help="Leave out this source. May be repeated.")] = None,
     engine: Engine = None,
     workers: Workers = None,
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Share the work among a Ray cluster: HOST:PORT, or auto.")
+    ] = None,
     workspace: Workspace = None,
     as_json: Json = False,
 ) -> None:
@@ -47,6 +50,7 @@ def build(
         only=only or (),
         without=without or (),
         workers=workers,
+        ray=ray,
         workspace=workspace,
     )
     manifest = result.manifest

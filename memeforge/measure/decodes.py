@@ -1,17 +1,18 @@
 """That a picture decodes. Asking for this finds the broken ones before any model is loaded."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import ClassVar
 
-from PIL import Image
+from memeforge.measure import Hardware, Tool
 
 
 @dataclass(frozen=True)
 class Decodes:
     key = "decodes/1"
+    hardware: ClassVar[Hardware] = "core"
 
-    def load(self, workers: int) -> Callable[[Image.Image], bytes]:
-        return lambda picture: b""
+    def load(self, workers: int) -> Tool:
+        return Tool(lambda picture: b"")
 
     def parse(self, stored: bytes) -> None:
         return None

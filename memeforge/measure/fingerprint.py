@@ -2,10 +2,9 @@
 
 import struct
 import warnings
-from collections.abc import Callable
 from dataclasses import astuple, dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import cv2
 import numpy as np
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from memeforge.files import draft_of, user_cache
+from memeforge.measure import Hardware, Tool
 from memeforge.measure.framing import Frame, inside_borders, main_picture
 from memeforge.measure.models import ModelFiles, find_model
 from memeforge.measure.pixels import Pixels, grey, mean_side, resized, scaled
@@ -46,6 +46,7 @@ class Fingerprint:
 class Fingerprints:
     model_name: str
     family = f"fingerprint/{_CODE_VERSION}/"  # how every key starts whose value `parse` can read
+    hardware: ClassVar[Hardware] = "core"
 
     @cached_property
     def model(self) -> ModelFiles:
@@ -55,7 +56,7 @@ class Fingerprints:
     def key(self) -> str:
         return self.family + self.model.revision
 
-    def load(self, workers: int) -> Callable[[Image.Image], bytes]:
+    def load(self, workers: int) -> Tool:
         import imagehash
 
         network = self._converted()
@@ -82,7 +83,7 @@ class Fingerprints:
             )
             return head + bytes(cv2.imencode(".jpg", thumbnail, [cv2.IMWRITE_JPEG_QUALITY, 70])[1])
 
-        return measure
+        return Tool(measure)
 
     def parse(self, stored: bytes) -> Fingerprint:
         phash, red, green, blue, saturation, crispness, *sides, features = _HEAD.unpack_from(stored)

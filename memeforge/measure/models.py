@@ -25,6 +25,16 @@ class ModelFiles:
     def config(self) -> dict[str, Any]:
         return dict(json.loads((self.folder / "config.json").read_bytes()))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another machine has its own Hub cache."""
+        return find_again, (self.name, self.revision)
+
+
+def find_again(name: str, revision: str) -> ModelFiles:
+    if (found := find_model(name, revision)).revision != revision:
+        raise MemeforgeError(f"{name} has changed since it was first used. Restore it.")
+    return found
+
 
 def find_model(name: str, revision: str | None = None) -> ModelFiles:
     """A cached model costs no request. One that cannot be had is an error, never a fallback."""

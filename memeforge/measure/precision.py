@@ -3,6 +3,7 @@
 import torch
 
 from memeforge.errors import MemeforgeError
+from memeforge.measure import Hardware
 
 
 def choose_device(name: str = "auto") -> torch.device:
@@ -17,9 +18,8 @@ def choose_device(name: str = "auto") -> torch.device:
     return torch.device(name)
 
 
-def encoding_dtype(device: torch.device) -> torch.dtype:
-    """For a frozen encoder. A GPU waits for the decoder anyway, so it may as well be exact."""
-    return fast_dtype(device) if device.type == "cpu" else torch.float32
+def hardware_of(device: torch.device) -> Hardware:
+    return "all cores" if device.type == "cpu" else "gpu"
 
 
 def fast_dtype(device: torch.device) -> torch.dtype:

@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 
 from memeforge.measure.models import ModelFiles
-from memeforge.measure.precision import encoding_dtype
+from memeforge.measure.precision import fast_dtype
 
 _CODE_VERSION = 1
 _TOWERS = {"siglip": "SiglipTextModel", "clip": "CLIPTextModel"}
@@ -22,7 +22,7 @@ class TextEmbeddings:
 
     @property
     def key(self) -> str:
-        return f"text/{_CODE_VERSION}/{self.model.revision}/{encoding_dtype(self.device)}"
+        return f"text/{_CODE_VERSION}/{self.model.revision}/{fast_dtype(self.device)}"
 
     def load(self) -> Callable[[Sequence[str]], list[bytes]]:
         """SigLIP and CLIP give their own vector. Any other encoder gives the mean of its tokens."""
@@ -32,7 +32,7 @@ class TextEmbeddings:
 
         tower = _TOWERS.get(self.model.config.get("model_type", ""))
         kind = getattr(transformers, tower or "AutoModel")
-        network = load_pretrained(kind, self.model, dtype=encoding_dtype(self.device))[0].to(self.device)
+        network = load_pretrained(kind, self.model, dtype=fast_dtype(self.device))[0].to(self.device)
         length = min(_MAX_TOKENS, network.config.max_position_embeddings)
         tokenizer = load_tokenizer(self.model.folder, length)
         if tower:

@@ -1,6 +1,8 @@
 """A frozen encoder's view of a picture, as a few tokens for a multimodal model."""
 
+import threading
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,8 +12,10 @@ from PIL import Image
 from torch.nn import functional
 
 from memeforge.errors import MemeforgeError
+from memeforge.measure import GPU_BATCH, Hardware, Tool
 from memeforge.measure.models import ModelFiles
-from memeforge.measure.precision import encoding_dtype
+from memeforge.measure.pixels import Pixels
+from memeforge.measure.precision import fast_dtype, hardware_of
 
 _CODE_VERSION = 1
 _TOWERS = {
@@ -37,21 +41,34 @@ class VisualTokens:
 
     @property
     def _dtype(self) -> torch.dtype:
-        return encoding_dtype(self.device)
+        return fast_dtype(self.device)
 
-    def load(self, workers: int) -> Callable[[Image.Image], bytes]:
-        encode, side = self._encoder()
+    @property
+    def hardware(self) -> Hardware:
+        return hardware_of(self.device)
+
+    def load(self, workers: int) -> Tool:
+        (encode, side), on_gpu = self._encoder(), self.hardware == "gpu"
+        # Threads that launch a GPU's kernels side by side only fight over the GIL.
+        turn = threading.Lock() if on_gpu else nullcontext()
+
+        def square(picture: Image.Image) -> Pixels:
+            return np.asarray(picture.resize((side, side), Image.Resampling.BICUBIC, reducing_gap=2))
 
         @torch.inference_mode()
-        def measure(picture: Image.Image) -> bytes:
-            square = np.array(picture.resize((side, side), Image.Resampling.BICUBIC, reducing_gap=2))
-            pixels = torch.from_numpy(square).to(self.device).permute(2, 0, 1)[None] / 255
-            summary, feature_map = (output[0].float().cpu() for output in encode(pixels))
-            cells = functional.adaptive_avg_pool2d(feature_map, self.grid).flatten(1).T
-            tokens = torch.cat([summary[None], cells])
-            return functional.layer_norm(tokens, tokens.shape[1:]).half().numpy().tobytes()
+        def tokens_of(squares: list[Pixels]) -> list[bytes]:
+            # Every batch has one shape, and so the same kernels: a result does not depend on its companions.
+            filled = np.stack(squares + squares[:1] * (GPU_BATCH - len(squares)) * on_gpu)
+            with turn:
+                summaries, feature_maps = encode(torch.from_numpy(filled).to(self.device).permute(0, 3, 1, 2) / 255)
+                if self.device.type == "mps":  # it cannot pool 14 cells to 4
+                    summaries, feature_maps = summaries.cpu(), feature_maps.cpu()
+                cells = functional.adaptive_avg_pool2d(feature_maps.float(), self.grid).flatten(2).mT
+                tokens = torch.cat([summaries.float()[:, None], cells], dim=1)
+                tokens = functional.layer_norm(tokens, tokens.shape[2:]).half()
+            return [row.tobytes() for row in tokens[: len(squares)].cpu().numpy()]
 
-        return measure
+        return Tool(square, tokens_of)
 
     def parse(self, stored: bytes) -> NDArray[np.float16]:
         return np.frombuffer(stored, np.float16).reshape(1 + self.grid**2, -1)

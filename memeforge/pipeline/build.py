@@ -14,15 +14,14 @@ from memeforge.dataset.writer import Row, write_version
 from memeforge.errors import MemeforgeError
 from memeforge.files import draft_of, is_free, require_free, require_room
 from memeforge.meme import TRAIN, VALIDATION, Assignment, Drop, Meme
-from memeforge.parallel import ordered_map
 from memeforge.pipeline.copies import plan_copies
 from memeforge.pipeline.inputs import choose_sources
 from memeforge.pipeline.judgement import judge_workspace, require_memes
+from memeforge.pipeline.painting import check_transforms, paint
 from memeforge.pipeline.runner import Runner
 from memeforge.pipeline.settings import Pipeline
 from memeforge.pipeline.summary import summarise
 from memeforge.progress import track
-from memeforge.stages.augment import Augmenter
 from memeforge.stages.label import classes_for
 from memeforge.workspace import Workspace
 
@@ -48,7 +47,7 @@ def build(
     pictures = workspace.db.picture_paths(source.name for source in choose_sources(workspace, only, without))
     rows_each = 1 + pipeline.augment.copies + pipeline.augment.restyles
     require_room(out, rows_each * sum(path.stat().st_size for path in pictures if path.is_file()))
-    augmenter = Augmenter(pipeline.augment)
+    check_transforms(pipeline.augment, runner)
     db, judged = workspace.db, judge_workspace(workspace, pipeline, runner, only, without)
     require_memes(judged)
     copies = plan_copies(judged.kept, [drop.meme for drop in judged.dropped], judged.classes, pipeline, runner)
@@ -57,15 +56,18 @@ def build(
     manifest = summarise(splits, judged.dropped, judged.sources, classes, pipeline, copies.not_drawn)
     schema = Schema(classes, judged.kept)
 
+    painted = paint([m for memes in splits.values() for m in memes if m.parent_id], copies, pipeline.augment, runner)
+
     def row(meme: Meme) -> Row:
-        data = _stored_picture(meme)
         if meme.parent_id is None:
-            return schema.row(meme, data, meme.path.suffix[1:])
-        copy, picture = augmenter(meme, data, copies.redrawings)
-        return schema.row(copy, picture.data, picture.suffix)
+            return schema.row(meme, _stored_picture(meme), meme.path.suffix[1:])
+        if isinstance(result := next(painted), Drop):
+            raise _damaged(meme)
+        copy, drawn = result
+        return schema.row(copy, drawn.data, drawn.suffix)
 
     def rows_of(name: str) -> Iterator[Row]:
-        return track(ordered_map(row, splits[name], runner.workers), f"Writing {name}", len(splits[name]))
+        return track(map(row, splits[name]), f"Writing {name}", len(splits[name]))
 
     with draft_of(out) as draft:
         manifest = write_version(draft, manifest, schema.features, rows_of, judged.dropped)
@@ -96,11 +98,15 @@ def _with_positive(classes: Classes) -> Classes:
 def _stored_picture(meme: Meme) -> bytes:
     data = meme.path.read_bytes() if meme.path.is_file() else b""
     if hashlib.sha256(data).hexdigest() != meme.sha256:
-        raise MemeforgeError(
-            f"The workspace's picture of {meme.source_id} is missing or damaged ({meme.path}). "
-            f"Add {meme.source} again to restore it."
-        )
+        raise _damaged(meme)
     return data
+
+
+def _damaged(meme: Meme) -> MemeforgeError:
+    return MemeforgeError(
+        f"The workspace's picture of {meme.source_id} is missing or damaged ({meme.path}). "
+        f"Add {meme.source} again to restore it."
+    )
 
 
 def _holds_already(out: Path, manifest: Manifest) -> bool:

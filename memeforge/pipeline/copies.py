@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Copies:
     memes: list[Meme]
-    redrawings: dict[str, "Redrawing"] = field(default_factory=dict)  # by the copy's id
+    variants: dict[str, int]  # the number of each, by the copy's id
+    redrawings: dict[str, "Redrawing"] = field(default_factory=dict)  # likewise
     not_drawn: dict[str, int] = field(default_factory=dict)  # captions, by reason
 
 
@@ -30,9 +31,10 @@ def plan_copies(
     kept: Sequence[Meme], dropped: Sequence[Meme], classes: Classes | None, pipeline: Pipeline, runner: Runner
 ) -> Copies:
     settings = pipeline.augment
-    variants = list(plan_variants(kept, settings))
+    numbered = list(plan_variants(kept, settings))
+    variants, numbers = [copy for copy, _ in numbered], {copy.id: number for copy, number in numbered}
     if not settings.redraws_captions:
-        return Copies(variants)
+        return Copies(variants, numbers)
 
     from memeforge.stages.augment.recaption import Planner, restyles, swaps
     from memeforge.stages.augment.typesetting import find_fonts
@@ -57,7 +59,7 @@ def plan_copies(
             planned.setdefault((copy.parent_id, copy.text, copy.id if request.kind == "restyle" else ""), result)
     copies = [copy for copy, _ in planned.values()]
     redrawings = {copy.id: redrawing for copy, redrawing in planned.values()}
-    return Copies(variants + copies, redrawings, dict(sorted(not_drawn.items())))
+    return Copies(variants + copies, numbers, redrawings, dict(sorted(not_drawn.items())))
 
 
 def _requested(listed: Sequence[NewCaption], train: Sequence[Meme], every: Sequence[Meme]) -> list["Request"]:

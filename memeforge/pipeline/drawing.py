@@ -9,14 +9,14 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from memeforge import images
-from memeforge.errors import MemeforgeError, Rejected
+from memeforge.errors import MemeforgeError
 from memeforge.files import as_cell, draft_of, require_absent, require_free, write_atomically
 from memeforge.meme import TRAIN, Drop, Meme, derive_id
-from memeforge.parallel import ordered_map
 from memeforge.pipeline.alone import Job
 from memeforge.pipeline.copies import Copies, plan_copies
+from memeforge.pipeline.painting import paint
 from memeforge.progress import track
-from memeforge.stages.augment import Augmenter
+from memeforge.stages.augment.variants import Drawn
 
 PROPOSALS = "captions.csv"
 
@@ -96,16 +96,9 @@ def _planned(job: Job, memes: Sequence[Meme]) -> Copies:
     return plan_copies(memes, [], job.classes, job.pipeline, job.runner)
 
 
-def _drawn(job: Job, planned: Copies) -> Iterator[tuple[Meme, images.Picture] | Drop]:
-    augmenter = Augmenter(job.pipeline.augment)
-
-    def draw(meme: Meme) -> tuple[Meme, images.Picture] | Drop:
-        try:
-            return augmenter(meme, images.read_file(meme.path), planned.redrawings)
-        except Rejected as rejection:
-            return Drop(meme, "measure", rejection.reason, {"detail": rejection.detail})
-
-    return track(ordered_map(draw, planned.memes, job.runner.workers), "Drawing copies", len(planned.memes))
+def _drawn(job: Job, planned: Copies) -> Iterator[tuple[Meme, Drawn] | Drop]:
+    copies = paint(planned.memes, planned, job.pipeline.augment, job.runner)
+    return track(copies, "Saving copies", len(planned.memes))
 
 
 def _write_proposals(path: Path, rows: Sequence[Sequence[str]]) -> None:
@@ -116,7 +109,7 @@ def _write_proposals(path: Path, rows: Sequence[Sequence[str]]) -> None:
         writer.writerows(map(as_cell, row) for row in rows)
 
 
-def _sheet(drawn: Sequence[tuple[Meme, images.Picture]]) -> Image.Image:
+def _sheet(drawn: Sequence[tuple[Meme, Drawn]]) -> Image.Image:
     rows: dict[str | None, list[tuple[str, bytes]]] = {}
     for meme, picture in drawn:
         record = json.loads(str(meme.augmentation))

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from memeforge.errors import MemeforgeError
-from memeforge.measure.models import ModelFiles, find_model
+from memeforge.measure.models import ModelFiles, find_again, find_model
 from memeforge.measure.text_embeddings import TextEmbeddings
 from memeforge.measure.transformers_models import load_tokenizer
 from memeforge.measure.visual_tokens import VisualTokens
@@ -27,13 +27,9 @@ def pretrained_for(settings: TrainSettings) -> dict[str, ModelFiles]:
 
 def pretrained_of(run: Run) -> dict[str, ModelFiles]:
     """The very encoders that the run learned from: another's features would mean nothing to it."""
-    settings, found = run.record.settings, {}
-    for role, name in (("init", settings.init if settings.frozen_text else None), ("encoder", settings.encoder)):
-        if name:
-            found[role] = find_model(name, run.record.revisions[role])
-            if found[role].revision != run.record.revisions[role]:
-                raise MemeforgeError(f"{name} has changed since {run.folder} was trained. Restore it.")
-    return found
+    settings = run.record.settings
+    frozen = {"init": settings.init if settings.frozen_text else None, "encoder": settings.encoder}
+    return {role: find_again(name, run.record.revisions[role]) for role, name in frozen.items() if name}
 
 
 def readers_for(

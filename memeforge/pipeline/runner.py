@@ -1,26 +1,53 @@
-"""Measure pictures once: in parallel, from one decode each, and only what the cache lacks."""
+"""Do per-picture work, here or on a cluster. Measure only what the cache lacks, from one decode of a picture."""
 
-from collections.abc import Callable, Iterable, Mapping
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from memeforge import images
 from memeforge.errors import Rejected
-from memeforge.measure import Measurer, TextMeasurer
-from memeforge.parallel import batches, cores, ordered_map
+from memeforge.measure import GPU_BATCH, Measurer, TextMeasurer
+from memeforge.parallel import Job, batches, cores, ordered_map
+from memeforge.pipeline.processes import affordable, in_processes
 from memeforge.progress import track
 from memeforge.workspace.cache import Cache, text_key
 
+if TYPE_CHECKING:
+    from memeforge.pipeline.cluster import Cluster
+
 T = TypeVar("T")
+R = TypeVar("R")
 
 _SAVED_TOGETHER = 32  # what an interruption can cost
+_WORTH_PROCESSES = 100  # items; for fewer, starting processes costs more than it saves
+
+
+class _Wanted(NamedTuple):
+    sha256: str
+    content: Path | bytes
+    keys: list[str]
+
+
+_Measured = tuple[str, dict[str, bytes] | Rejected]
 
 
 @dataclass(frozen=True)
 class Runner:
     cache: Cache
     workers: int = field(default_factory=cores)
+    cluster: "Cluster | None" = None
+
+    def map(self, job: Job[T, R], items: Iterable[T], count: int) -> Iterator[R]:
+        """The results of about `count` items, in order."""
+        if self.cluster:
+            return self.cluster.map(job, items)
+        if count >= _WORTH_PROCESSES and (processes := affordable(self.workers)) > 1:
+            return in_processes(job, items, processes)
+        return ordered_map(job(self.workers), items, self.workers)
 
     def measure(
         self,
@@ -32,29 +59,35 @@ class Runner:
 
         `pictures` pairs hashes with their content. It is not read, and no model is loaded, if nothing is lacking.
         """
-        lacking = [(kind, hashes - self.cache.measured(kind.key)) for kind, hashes in wanted.items() if hashes]
-        tools = [(kind.key, hashes, kind.load(self.workers)) for kind, hashes in lacking if hashes]
-        waiting = set().union(*(hashes for _, hashes in lacking))
-        failed: dict[str, Rejected] = {}
+        kinds = {kind.key: kind for kind, hashes in wanted.items() if hashes}
+        lacking = {key: hashes for key, kind in kinds.items() if (hashes := wanted[kind] - self.cache.measured(key))}
+        waiting = set().union(*lacking.values())
+        if not (total := len(waiting)):
+            return {}
 
-        def first_sight(sha256: str) -> bool:
-            wanted_now = sha256 in waiting
-            waiting.discard(sha256)
-            return wanted_now
+        def first_sights() -> Iterator[_Wanted]:
+            for sha256, content in pictures:
+                if sha256 in waiting:
+                    waiting.remove(sha256)
+                    yield _Wanted(sha256, content, [key for key, hashes in lacking.items() if sha256 in hashes])
 
-        def work(picture: tuple[str, Path | bytes]) -> list[tuple[str, str, bytes]]:
-            sha256, content = picture
-            try:
-                pixels = images.decode(images.read_file(content) if isinstance(content, Path) else content)
-                return [(key, sha256, tool(pixels)) for key, hashes, tool in tools if sha256 in hashes]
-            except Rejected as rejection:  # not cached, so the next run tries again
-                failed[sha256] = rejection
-                return []
-
-        if total := len(waiting):
-            results = ordered_map(work, (picture for picture in pictures if first_sight(picture[0])), self.workers)
-            for batch in batches(track(results, description, total), _SAVED_TOGETHER):
-                self.cache.put(row for rows in batch for row in rows)
+        job = partial(_measuring, {key: kinds[key] for key in lacking})
+        hardware = {kinds[key].hardware for key in lacking}
+        if "gpu" in hardware:  # this machine's, which outruns a cluster's cores
+            results = ordered_map(job(self.workers), batches(first_sights(), GPU_BATCH), self.workers, ahead=2)
+        elif "all cores" in hardware and not self.cluster:
+            results = ordered_map(job(self.workers), batches(first_sights(), 1), self.workers)
+        else:
+            results = self.map(job, batches(first_sights(), 1), total)
+        failed: dict[str, Rejected] = {}  # not cached, so the next run tries again
+        for batch in batches(track(chain.from_iterable(results), description, total), _SAVED_TOGETHER):
+            failed |= {sha256: found for sha256, found in batch if isinstance(found, Rejected)}
+            self.cache.put(
+                (key, sha256, value)
+                for sha256, found in batch
+                if isinstance(found, dict)
+                for key, value in found.items()
+            )
         return failed
 
     def measure_texts(self, kind: TextMeasurer[T], texts: Iterable[str]) -> Callable[[str], T]:
@@ -71,3 +104,27 @@ class Runner:
         """Look up a measurement by picture hash, after `measure`."""
         key = kind.key
         return lambda sha256: kind.parse(self.cache.get(key, sha256))
+
+
+def _measuring(kinds: Mapping[str, Measurer[Any]], threads: int) -> Callable[[Sequence[_Wanted]], list[_Measured]]:
+    tools = {key: kind.load(threads) for key, kind in kinds.items()}
+
+    def each(picture: _Wanted) -> dict[str, Any] | Rejected:
+        try:
+            data = images.read_file(picture.content) if isinstance(picture.content, Path) else picture.content
+            if hashlib.sha256(data).hexdigest() != picture.sha256:  # its values would be cached as another's
+                raise Rejected("damaged_picture", "it has changed since it was first read")
+            pixels = images.decode(data)
+            return {key: tools[key].each(pixels) for key in picture.keys}
+        except Rejected as rejection:
+            return rejection
+
+    def measure(pictures: Sequence[_Wanted]) -> list[_Measured]:
+        results = [(picture.sha256, each(picture)) for picture in pictures]
+        for key, tool in tools.items():
+            if some := [found for _, found in results if isinstance(found, dict) and key in found]:
+                for found, value in zip(some, tool.together([found[key] for found in some]), strict=True):
+                    found[key] = value
+        return results
+
+    return measure

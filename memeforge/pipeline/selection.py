@@ -48,6 +48,6 @@ def select(
     removed = removals.likenesses(fingerprints.key) if removals else []
     allowed = Outcome.of(without_reposts(read.kept, runner.values(fingerprints), removed))
     passed = Outcome.of(filter_memes(allowed.kept, pipeline.filter, pipeline.ocr) if filtering else allowed.kept)
-    unique = Outcome.of(dedupe(passed.kept, runner.values(fingerprints), earlier, pipeline.dedupe))
+    unique = Outcome.of(dedupe(passed.kept, runner.values(fingerprints), earlier, pipeline.dedupe, runner))
     wanted = Outcome.of(Drop(meme, "review", "excluded") if meme.keep is False else meme for meme in unique.kept)
     return Outcome(wanted.kept, [drop for step in (read, allowed, passed, unique, wanted) for drop in step.dropped])

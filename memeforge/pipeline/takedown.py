@@ -54,7 +54,9 @@ def remove(
     measured = with_captions([item for item in inputs if isinstance(item, Meme)], pipeline, runner, fingerprints).kept
     fingerprint_of = runner.values(fingerprints)
     first = dict.fromkeys(asked, Assignment(TEST, kept=True))  # so that their copies are counted against them
-    drops = (item for item in dedupe(measured, fingerprint_of, first, pipeline.dedupe) if isinstance(item, Drop))
+    drops = (
+        item for item in dedupe(measured, fingerprint_of, first, pipeline.dedupe, runner) if isinstance(item, Drop)
+    )
     originals = {drop.meme.id: drop.duplicate_of for drop in drops if drop.duplicate_of in asked}
     by_picture = {memes[meme_id].sha256: meme_id for meme_id in sorted({*asked, *originals}) if memes[meme_id].sha256}
     going = (

@@ -145,6 +145,6 @@ def _train_copies(version: Version, memes: Sequence[Meme], runner: Runner) -> li
     _, fingerprint_of = fingerprints_in(version, memes, runner)
     held_out = {meme.id: meme for meme in memes if meme.split != TRAIN}
     first = dict.fromkeys(held_out, Assignment(TEST, kept=True))
-    results = dedupe(memes, fingerprint_of, first, settings)
+    results = dedupe(memes, fingerprint_of, first, settings, runner)
     drops = (item for item in results if isinstance(item, Drop) and item.meme.split == TRAIN)
     return [(drop.meme, held_out[drop.duplicate_of]) for drop in drops if drop.duplicate_of in held_out]

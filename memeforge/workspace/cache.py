@@ -24,10 +24,19 @@ class Cache:
     def measured(self, kind: str) -> set[str]:
         return {row[0] for row in self._db.execute("SELECT sha256 FROM measurements WHERE kind = ?", [kind])}
 
+    def has_any(self, kind: str) -> bool:
+        return self._db.execute("SELECT 1 FROM measurements WHERE kind = ? LIMIT 1", [kind]).fetchone() is not None
+
     def get(self, kind: str, sha256: str) -> bytes:
-        query = "SELECT value FROM measurements WHERE kind = ? AND sha256 = ?"
-        value: bytes = self._db.execute(query, [kind, sha256]).fetchone()[0]
+        if (value := self.find(kind, sha256)) is None:
+            raise KeyError(kind, sha256)
         return value
+
+    def find(self, kind: str, sha256: str) -> bytes | None:
+        row = self._db.execute(
+            "SELECT value FROM measurements WHERE kind = ? AND sha256 = ?", [kind, sha256]
+        ).fetchone()
+        return row[0] if row else None
 
     def of_picture(self, sha256: str) -> dict[str, bytes]:
         """By kind. It steps from one kind to the next along the index, since a scan would take seconds."""

@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -257,9 +258,51 @@ def test_tolerance_follows_who_wrote_the_caption_and_how_surely(a, b, if_given, 
     assert verdicts == [if_given, if_sure, if_doubtful]
 
 
+class SlowJudge:
+    """It knows an answer only once it has been asked to settle it."""
+
+    def __init__(self, rule):
+        self.rule, self.known, self.rounds = rule, {}, 0
+
+    def same(self, row, other):
+        return self.known.get((row, other))
+
+    def settle(self, open_pairs):
+        self.rounds += 1
+        for row, others in open_pairs.items():
+            for other in others:
+                if self.known.setdefault((row, other), self.rule(row, other)):
+                    yield row
+                    break
+
+
 def originals_in(vectors, same, keys=None, exact=True):
-    keys = keys or [""] * len(vectors)
-    return find_originals(vectors, keys, same, pinned=0, neighbours=5, min_score=0, exact=exact)
+    keys, judge = keys or [""] * len(vectors), SlowJudge(same) if callable(same) else same
+    return find_originals(vectors, keys, judge, pinned=0, neighbours=5, min_score=0, exact=exact)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_answers_that_come_late_give_the_groups_of_answers_at_once(seed):
+    places = np.random.default_rng(seed).normal(size=(1300, 3)).astype(np.float32)
+    places /= np.linalg.norm(places, axis=1, keepdims=True)
+    keys = [str(row % 400) for row in range(1300)]
+
+    def near(a, b):
+        return bool(places[a] @ places[b] > (0.5 if keys[a] == keys[b] else 0.995))
+
+    at_once = originals_in(places, SimpleNamespace(same=near), keys)
+
+    assert originals_in(places, near, keys) == at_once
+    assert 500 < len(at_once) < 1200
+
+
+def test_a_much_reposted_meme_is_settled_in_a_few_rounds():
+    judge = SlowJudge(lambda a, b: True)
+
+    found = originals_in(np.random.default_rng(0).uniform(1, 2, (1000, 8)).astype(np.float32), judge)
+
+    assert found == dict.fromkeys(range(1, 1000), 0)
+    assert judge.rounds <= 3
 
 
 def test_likeness_does_not_chain():

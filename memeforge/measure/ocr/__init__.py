@@ -9,6 +9,7 @@ from typing import Literal
 from PIL import Image
 
 from memeforge.errors import Rejected
+from memeforge.measure import Hardware, Tool
 from memeforge.page import Line, Page
 
 Engine = Literal["ppocr", "easyocr"]
@@ -39,7 +40,15 @@ class Pages:
         # EasyOCR checks its weights against fixed checksums, so their folder changes nothing.
         return f"{self.family}easyocr-{version('easyocr')}/{'+'.join(sorted(self.languages))}"
 
-    def load(self, workers: int) -> Callable[[Image.Image], bytes]:
+    @property
+    def hardware(self) -> Hardware:
+        if self.engine == "ppocr":
+            return "core"
+        from memeforge.measure.precision import choose_device, hardware_of
+
+        return hardware_of(choose_device(self.device))
+
+    def load(self, workers: int) -> Tool:
         import cv2
         import numpy as np
 
@@ -55,7 +64,7 @@ class Pages:
                 raise Rejected("ocr_failed", str(error).strip().partition("\n")[0] or "out of memory") from error
             return json.dumps(asdict(page_of(pixels, lines))).encode()
 
-        return measure
+        return Tool(measure)
 
     def parse(self, stored: bytes) -> Page:
         page = json.loads(stored)

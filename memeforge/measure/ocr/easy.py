@@ -15,12 +15,11 @@ _MAX_SIDE = 2048  # its memory grows with the area, by gigabytes
 
 
 class EasyOcr:
-    def __init__(self, languages: Sequence[str], model_folder: str | None, device: str) -> None:
+    def __init__(self, languages: Sequence[str], folder: str | None, device: str) -> None:
         self._one_at_a_time = threading.Lock()  # torch already uses every core
         if unknown := [code for code in languages if code not in easyocr.config.all_lang_list]:
             codes = ", ".join(sorted(easyocr.config.all_lang_list))
             raise MemeforgeError(f"EasyOCR has no language {unknown[0]}. Its codes are: {codes}.")
-        folder = model_folder and str(Path(model_folder).expanduser())
         if folder and not Path(folder).is_dir():
             raise MemeforgeError(f"ocr.model_folder is {folder}, which is not a folder.")
         chosen = str(choose_device(device))

@@ -1,3 +1,5 @@
+import json
+
 from pydantic import BaseModel, ConfigDict, Field
 
 from memeforge.stages import Settings
@@ -23,6 +25,15 @@ class AugmentSettings(Settings):
     swaps: int = Field(ge=0)
     captions: str | None = Field(exclude=True)  # paths, which no version records
     fonts: tuple[str, ...] = Field(exclude=True)
+
+    @property
+    def recipe(self) -> str:
+        """All that a variant depends on, but for its picture and number."""
+        return json.dumps(self.model_dump(include={"seed", "max_side", "transforms", "also"}), sort_keys=True)
+
+    @property
+    def steps(self) -> tuple[Transform, ...]:
+        return *self.also, *self.transforms
 
     @property
     def varies(self) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from memeforge.errors import MemeforgeError
@@ -19,17 +20,17 @@ class Transformer:
     """Safe from any thread. Each picture has its own seed, so the order of work is immaterial."""
 
     def __init__(self, transforms: Sequence[Transform]) -> None:
-        _check(transforms)
+        check(transforms)
         self._transforms = transforms
         self._thread = threading.local()
 
-    def __call__(self, picture: Image.Image, seed: int) -> tuple[Image.Image, dict[str, Any]]:
+    def __call__(self, pixels: NDArray[np.uint8], seed: int) -> tuple[Image.Image, dict[str, Any]]:
         import albumentations
 
         if not hasattr(self._thread, "steps"):
             steps = [albumentations.Compose([_make(step)], save_applied_params=True) for step in self._transforms]
             self._thread.steps = steps
-        pixels, applied = np.asarray(picture), []
+        applied = []
         for number, (transform, step) in enumerate(zip(self._transforms, self._thread.steps, strict=True)):
             step.set_random_seed(seed + number)  # under one seed, every step would toss the same coin
             try:
@@ -52,7 +53,7 @@ def _make(transform: Transform) -> Any:
     return kind(**(transform.model_extra or {}))
 
 
-def _check(transforms: Iterable[Transform]) -> None:
+def check(transforms: Iterable[Transform]) -> None:
     import albumentations  # noqa: F401  (first, so that warnings on import are not taken for errors)
 
     for transform in transforms:
@@ -69,7 +70,9 @@ def _recordable(drawn: Mapping[str, Any]) -> dict[str, Any]:
     for name, value in drawn.items():
         if isinstance(value, Mapping):
             recorded[name] = _recordable(value)
-        elif name != "bbox_matrix" and (array := np.asarray(value, dtype=object)).size <= _LONGEST_RECORDED_ARRAY:
+            continue
+        array = value if isinstance(value, np.ndarray) else np.asarray(value, dtype=object)
+        if name != "bbox_matrix" and array.size <= _LONGEST_RECORDED_ARRAY:
             recorded[name] = json.loads(json.dumps(array.tolist(), default=_plain_value))
     return recorded
 

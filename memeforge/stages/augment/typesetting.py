@@ -78,7 +78,7 @@ class Setting:
 def find_fonts(named: Sequence[str]) -> list[str]:
     """The user's files, or else bold ones that matplotlib ships."""
     shipped = (distribution("matplotlib").locate_file(f"matplotlib/mpl-data/fonts/ttf/{name}.ttf") for name in _SHIPPED)
-    fonts = [str(Path(name).expanduser()) for name in named] or list(map(str, shipped))
+    fonts = [str(Path(name).expanduser().absolute()) for name in named] or list(map(str, shipped))
     for font in fonts:
         try:
             _measuring(font)

@@ -3,8 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,6 +14,9 @@ from memeforge.stages.dedupe.preference import preference
 from memeforge.stages.dedupe.settings import DedupeSettings
 from memeforge.stages.label import majority
 
+if TYPE_CHECKING:
+    from memeforge.stages.dedupe.pairs import Runs
+
 __all__ = ["DedupeSettings", "dedupe"]
 
 
@@ -23,37 +25,25 @@ def dedupe(
     fingerprint_of: Callable[[str], Fingerprint],
     earlier: Mapping[str, Assignment],
     settings: DedupeSettings,
+    runner: "Runs",
 ) -> Iterator[Meme | Drop]:
-    from memeforge.stages.dedupe.match import Candidate, Evidence, match, verdict_on
+    from memeforge.stages.dedupe.pairs import Pairs
     from memeforge.stages.dedupe.search import find_originals
 
     if not memes:
         return
     ranked = sorted(memes, key=lambda meme: preference(meme, fingerprint_of(meme.sha256), earlier.get(meme.id)))
     captions = [Caption.of(meme) for meme in ranked]
-
-    @lru_cache(512)
-    def candidate(row: int) -> Candidate:
-        return Candidate(ranked[row], captions[row], fingerprint_of(ranked[row].sha256))
-
-    found: dict[tuple[int, int], Evidence] = {}
-
-    def same(row: int, other: int) -> bool:
-        a, b = (row, other) if ranked[row].id < ranked[other].id else (other, row)
-        if (row, other) not in found and not _set_apart(ranked[a], ranked[b]):
-            verdict = verdict_on(ranked[a], ranked[b], captions[a], captions[b])
-            if evidence := verdict and match(candidate(a), candidate(b), verdict, settings):
-                found[row, other] = evidence
-        return (row, other) in found
+    pairs = Pairs(ranked, captions, fingerprint_of, settings, runner)
 
     # Searching on picture and caption at once keeps a popular template from filling the neighbours.
-    vectors = np.empty((len(ranked), len(candidate(0).fingerprint.features) + VECTOR_WIDTH), np.float16)
+    vectors = np.empty((len(ranked), len(fingerprint_of(ranked[0].sha256).features) + VECTOR_WIDTH), np.float16)
     for row, (meme, caption) in enumerate(zip(ranked, captions, strict=True)):
         vectors[row] = np.concatenate([fingerprint_of(meme.sha256).features, caption.search_vector()])
     originals = find_originals(
         vectors,
         [caption.joined for caption in captions],
-        same,
+        pairs,
         pinned=sum(meme.protected for meme in memes),
         neighbours=settings.neighbours,
         min_score=settings.min_similarity,
@@ -64,14 +54,10 @@ def dedupe(
         copies[original].append(row)
     for original, rows in copies.items():
         conflict = _conflict([ranked[row] for row in (original, *rows)])
-        yield from (_drop(ranked[row], ranked[original], found[row, original] | conflict) for row in rows)
+        yield from (_drop(ranked[row], ranked[original], pairs.evidence(row, original) | conflict) for row in rows)
     for row, meme in enumerate(ranked):
         if row not in originals:
             yield _absorbing(meme, [ranked[copy] for copy in copies.get(row, ())])
-
-
-def _set_apart(a: Meme, b: Meme) -> bool:
-    return a.id in b.apart_from or b.id in a.apart_from
 
 
 def _conflict(group: Sequence[Meme]) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import cv2
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from memeforge.measure.fingerprint import Fingerprint
 from memeforge.measure.framing import Frame
 from memeforge.measure.pixels import Pixels, resized
+from memeforge.parallel import lazy
 
 Warp = NDArray[np.floating[Any]]  # 3 by 3, from one thumbnail's pixels to another's
 
@@ -38,15 +38,15 @@ class View:
             cv2.normalize(fingerprint.thumbnail(), None, 0, 255, cv2.NORM_MINMAX), fingerprint.core, fingerprint.frame
         )
 
-    @cached_property
+    @lazy
     def mirrored(self) -> "View":
         return View(cv2.flip(self.shades, 1), self.core.mirrored(), self.frame.mirrored())
 
-    @cached_property
+    @lazy
     def squares(self) -> dict[int, Pixels]:
         return {side: resized(self.shades, side, side) for side in _SIDES}
 
-    @cached_property
+    @lazy
     def keypoints(self) -> tuple[NDArray[np.float32], Pixels | None]:
         if min(self.shades.shape) < 32:
             return np.zeros((0, 2), np.float32), None

@@ -18,7 +18,6 @@ from memeforge.stages.text import words
 Verdict = Literal["equal", "misread", "unclear", "conflicting", "different"]
 
 VECTOR_WIDTH = 256
-_LOOKALIKES = str.maketrans("l10", "iio")
 _NUMBER = r"\d\d+"
 _SURE = 0.97
 _DOUBTFUL = 0.8
@@ -134,4 +133,4 @@ def _differences(a: Caption, b: Caption) -> Iterator[_Difference]:
 
 
 def _folded(text: str) -> str:
-    return text.translate(_LOOKALIKES)
+    return text.replace("l", "i").replace("1", "i").replace("0", "o")  # look-alikes; `translate` is slower

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
 import numpy as np
 
 from memeforge.page import Line, Page
+from memeforge.parallel import lazy
 from memeforge.stages.dedupe.overlay import Mask, Outline, Overlay
 
 _CHANGED_PIXELS = 12  # about half a letter
@@ -76,12 +76,12 @@ class Lettering:
             or unread.sum() >= 6 * _UNREAD_PIXELS
         )
 
-    @cached_property
+    @lazy
     def _marks(self) -> set[Placed]:
         a, b = self.sides
         return {placed for own, others in ((a, b), (b, a)) for placed in own if self._is_mark(placed, own, others)}
 
-    @cached_property
+    @lazy
     def _changed(self) -> Mask:
         changed = self.overlay.changed & ~self.overlay.mask((placed.outline for placed in self._marks), margin=4)
         return changed & ~self._corner_stamps(changed)

@@ -1,15 +1,17 @@
 """Confirm or reject one proposed pair."""
 
+import hashlib
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import Indel
 
 from memeforge.measure.fingerprint import Fingerprint
 from memeforge.meme import Meme
+from memeforge.parallel import lazy
 from memeforge.stages.dedupe.alignment import View, Warp, alignments
 from memeforge.stages.dedupe.captions import Caption, Verdict, compare, could_be_a_typo, share_found
 from memeforge.stages.dedupe.lettering import Lettering, Placed
@@ -34,14 +36,20 @@ class Candidate:
     caption: Caption
     fingerprint: Fingerprint
 
-    @cached_property
+    @lazy
     def view(self) -> View:
         return View.of(self.fingerprint)
 
-    @cached_property
+    @lazy
     def is_blank(self) -> bool:
         """Every blank picture has much the same hash and features."""
         return bool(self.fingerprint.thumbnail().std() < 1)
+
+    def digest(self) -> bytes:
+        """Of all that `fit` looks at."""
+        seen = self.fingerprint
+        described = (self.meme.page, self.meme.protected, self.caption, seen.colour, seen.frame, seen.core)
+        return hashlib.sha256(repr(described).encode() + seen.jpeg).digest()
 
     def placed(self, warp: Warp) -> list[Placed]:
         """Its lines, carried by `warp` from its thumbnail to an overlay."""
@@ -66,30 +74,67 @@ def verdict_on(a: Meme, b: Meme, of_a: Caption, of_b: Caption) -> Verdict | None
     return None if verdict == "different" or (verdict == "conflicting" and of_a.given == of_b.given) else verdict
 
 
-def match(a: Candidate, b: Candidate, verdict: Verdict, settings: DedupeSettings) -> Evidence | None:
-    """The evidence that picture and caption both match, or None."""
-    if a.meme.sha256 == b.meme.sha256:
-        return {"certainty": 1.0, "identical_picture": True}
-    slack = _HELD_OUT_SLACK if a.meme.protected or b.meme.protected else 0
-    similarity = float(a.fingerprint.features.astype(np.float32) @ b.fingerprint.features.astype(np.float32))
-    vouched = min(len(a.caption.joined), len(b.caption.joined)) >= _VOUCHING_LETTERS
-    if similarity < settings.min_similarity - slack - _VOUCHING_SLACK * vouched:
-        return None
-    distance = (a.fingerprint.phash ^ b.fingerprint.phash).bit_count()
-    for agreement, lettering in _overlays(a, b, distance <= settings.max_hash_distance):
-        if agreement >= settings.min_agreement - slack:
-            if not (_same_caption(a, b, verdict, lettering) or (slack and _could_be_a_leak(a, b, verdict))):
-                return None
-            wording = Indel.normalized_similarity(a.caption.joined, b.caption.joined)
-            return {
-                "certainty": round(agreement * (1 + wording) / 2 * (3 + min(1, similarity)) / 4, 3),
-                "similarity": round(similarity, 3),
-                "hash_distance": distance,
-                "agreement": round(agreement, 3),
-                "caption_similarity": round(wording, 3),
-                "mirrored": bool(lettering.overlay.warp[0, 0] < 0),
-            }
-    return None
+class Fit(NamedTuple):
+    """What the pixels say. It is the same for any threshold above `missed` and up to `agreement`."""
+
+    missed: float  # the best agreement among the overlays that fell short
+    agreement: float  # of the first that did not
+    same: bool
+    mirrored: bool
+
+
+@dataclass(frozen=True)
+class Pair:
+    a: Candidate
+    b: Candidate
+    verdict: Verdict
+    settings: DedupeSettings
+
+    @property
+    def similarity(self) -> float:
+        return float(self.a.fingerprint.features.astype(np.float32) @ self.b.fingerprint.features.astype(np.float32))
+
+    @property
+    def is_alike(self) -> bool:
+        """By their features, and so worth laying on each other."""
+        vouched = min(len(self.a.caption.joined), len(self.b.caption.joined)) >= _VOUCHING_LETTERS
+        return self.similarity >= self.settings.min_similarity - self._slack - _VOUCHING_SLACK * vouched
+
+    @property
+    def same_hash(self) -> bool:
+        return self._distance <= self.settings.max_hash_distance
+
+    @property
+    def threshold(self) -> float:
+        return self.settings.min_agreement - self._slack
+
+    def fit(self) -> Fit:
+        a, b, verdict, missed = self.a, self.b, self.verdict, -math.inf
+        for agreement, lettering in _overlays(a, b, self.same_hash):
+            if agreement >= self.threshold:
+                same = _same_caption(a, b, verdict, lettering) or (self._slack and _could_be_a_leak(a, b, verdict))
+                return Fit(missed, agreement, bool(same), bool(lettering.overlay.warp[0, 0] < 0))
+            missed = max(missed, agreement)
+        return Fit(missed, math.inf, same=False, mirrored=False)
+
+    def evidence(self, fit: Fit) -> Evidence:
+        wording = Indel.normalized_similarity(self.a.caption.joined, self.b.caption.joined)
+        return {
+            "certainty": round(fit.agreement * (1 + wording) / 2 * (3 + min(1, self.similarity)) / 4, 3),
+            "similarity": round(self.similarity, 3),
+            "hash_distance": self._distance,
+            "agreement": round(fit.agreement, 3),
+            "caption_similarity": round(wording, 3),
+            "mirrored": fit.mirrored,
+        }
+
+    @property
+    def _slack(self) -> float:
+        return _HELD_OUT_SLACK if self.a.meme.protected or self.b.meme.protected else 0
+
+    @property
+    def _distance(self) -> int:
+        return (self.a.fingerprint.phash ^ self.b.fingerprint.phash).bit_count()
 
 
 def _overlays(a: Candidate, b: Candidate, same_hash: bool) -> Iterator[tuple[float, Lettering]]:

@@ -1,7 +1,6 @@
 """Compare two thumbnails pixel by pixel, once one is laid on the other."""
 
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any, TypeVar
 
 import cv2
@@ -9,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memeforge.measure.pixels import Pixels
+from memeforge.parallel import lazy
 from memeforge.stages.dedupe.alignment import Warp
 
 T = TypeVar("T", np.uint8, np.float32)
@@ -68,7 +68,7 @@ class Overlay:
         correlation = (one * other).sum(axis=1) / sizes[:, 0] / (spreads[0] * spreads[1] + 1e-6)
         return float((correlation[judged] > _TILE_CORRELATION).mean()) if judged.any() else None
 
-    @cached_property
+    @lazy
     def changed(self) -> Mask:
         """Where one has bold strokes that the other lacks. Tone, blur and compression noise do not count."""
         one, other = (cv2.GaussianBlur(shades, (0, 0), 0.8) for shades in self._fitted())

@@ -1,6 +1,7 @@
 """Give a caption to memes that came without one."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from pydantic import Field
 
@@ -33,7 +34,8 @@ class OcrSettings(Settings):
     def pages(self) -> Pages:
         if self.engine == "ppocr" and (self.languages != ("en",) or self.model_folder):
             raise MemeforgeError("ocr.languages and ocr.model_folder are only for easyocr. Add --engine easyocr.")
-        return Pages(self.engine, self.precision, self.languages, self.model_folder, self.device)
+        folder = self.model_folder and str(Path(self.model_folder).expanduser().absolute())
+        return Pages(self.engine, self.precision, self.languages, folder, self.device)
 
 
 def understood(page: Page, settings: OcrSettings) -> Page:

@@ -1,0 +1,63 @@
+"""A variant follows from its picture, recipe and number alone, so it is cached as a measurement is."""
+
+import json
+import zlib
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from PIL import Image
+
+from memeforge import images
+from memeforge.measure import Hardware, Tool
+from memeforge.meme import derive_id
+from memeforge.stages.augment.settings import AugmentSettings
+from memeforge.stages.augment.transforms import Transformer
+
+_CODE_VERSION = 1
+
+
+class Drawn(NamedTuple):
+    data: bytes
+    suffix: str
+    augmentation: str  # JSON
+
+    @classmethod
+    def of(cls, pixels: Image.Image, record: dict[str, Any]) -> Self:
+        picture = images.encode(pixels, lossy=True)
+        return cls(picture.data, picture.suffix, json.dumps(record))
+
+
+def within(pixels: Image.Image, side: int) -> Image.Image:
+    if max(pixels.size) <= side:
+        return pixels
+    smaller = pixels.copy()
+    smaller.thumbnail((side, side), Image.Resampling.BILINEAR)
+    return smaller
+
+
+@dataclass(frozen=True, eq=False)
+class Variants:
+    settings: AugmentSettings
+    number: int
+    hardware: ClassVar[Hardware] = "core"
+
+    @property
+    def key(self) -> str:
+        return f"variant/{_CODE_VERSION}/{version('albumentations')}/{derive_id(self.settings.recipe)}/{self.number}"
+
+    def load(self, workers: int) -> Tool:
+        transform, side = Transformer(self.settings.steps), self.settings.max_side
+        start = zlib.crc32(f"{self.settings.recipe}/{self.number}".encode())
+
+        def draw(picture: Image.Image) -> bytes:
+            pixels = np.asarray(within(picture, side))
+            drawn = Drawn.of(*transform(pixels, seed=zlib.crc32(pixels.data, start)))
+            return b"\n".join([drawn.suffix.encode(), drawn.augmentation.encode(), drawn.data])
+
+        return Tool(draw)
+
+    def parse(self, stored: bytes) -> Drawn:
+        suffix, augmentation, data = stored.split(b"\n", 2)
+        return Drawn(data, suffix.decode(), augmentation.decode())

@@ -1,0 +1,149 @@
+"""Threads, processes and a Ray cluster give the same version, and losing a worker loses nothing."""
+
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+import psutil
+import pytest
+from PIL import ImageOps
+
+import memeforge
+from memeforge import MemeforgeError
+from memeforge.demo.drawing import draw_meme
+from memeforge.pipeline import runner
+from tests.support import cluster
+from tests.support.data import blobs, contents, dropped_of, python, rows_of, write_manifest
+from tests.support.servers import free_port
+
+RESTYLED = {"augment.restyles": 1}
+WORDS = ("coffee", "monday", "garden", "pickle", "window")
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    """A workspace of 120 memes with nothing measured, and the version that threads make of it."""
+    folder = tmp_path_factory.mktemp("workers")
+    unread = [draw_meme("cat", f"a {a} for", f"the {b}") for a in WORDS[:2] for b in WORDS]
+    rows = [{"picture": picture} for picture in (*unread, ImageOps.expand(unread[0], 30, "white"))]
+    rows += [{"picture": blobs(number), "text": f"caption number {number}"} for number in range(109)]
+    memeforge.add(write_manifest(folder / "memes.jsonl", rows), workspace=folder / "unmeasured")
+    shutil.copytree(folder / "unmeasured", folder / "measured")
+    memeforge.build(folder / "v1", overrides=RESTYLED, workers=1, workspace=folder / "measured")
+    assert [drop["reason"] for drop in dropped_of(folder / "v1")] == ["duplicate"]
+    assert any("restyle" in (row["augmentation"] or "") for row in rows_of(folder / "v1"))
+    return folder
+
+
+@pytest.fixture
+def expected(built):
+    shutil.copytree(built / "unmeasured", ".memeforge")
+    return contents(built / "v1")
+
+
+def building(*options, env=None):
+    command = [sys.executable, "-m", "memeforge", "build", "--json", "--set", "augment.restyles=1", *options]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    return subprocess.Popen(command, env={**os.environ, **(env or {})}, text=True, **pipes)
+
+
+def fingerprints():
+    with closing(sqlite3.connect(".memeforge/cache.sqlite")) as cache:
+        return cache.execute("SELECT count(*) FROM measurements WHERE kind LIKE 'fingerprint/%'").fetchone()[0]
+
+
+def when(found, build):
+    while not (result := found()):
+        assert build.poll() is None, build.communicate()
+        time.sleep(0.005)
+    return result
+
+
+def workers_of(build):
+    return [child for child in psutil.Process(build.pid).children() if "LokyProcess" in " ".join(child.cmdline())]
+
+
+def test_processes_give_the_bytes_of_threads(expected, monkeypatch):
+    monkeypatch.setattr(runner, "_WORTH_PROCESSES", 0)
+    monkeypatch.setattr(runner, "ordered_map", None)
+
+    memeforge.build("v1", overrides=RESTYLED, workers=2)
+
+    assert contents("v1") == expected
+
+
+def test_a_script_without_a_main_guard_runs_once(expected):
+    Path("script.py").write_text("import memeforge\nprint('once')\nmemeforge.dedupe(workers=2)")
+
+    assert python("script.py").stdout == "once\n"
+
+
+def test_a_killed_worker_process_is_one_message(expected):
+    build = building("--workers", "2")
+    when(lambda: workers_of(build), build)[0].kill()
+
+    message = build.communicate(timeout=100)[1]
+
+    assert message.startswith("error: A worker process was killed")
+    assert not Path("v1").exists()
+
+
+def test_worker_processes_end_with_a_killed_build(expected):
+    build = building("--workers", "2")
+    workers = when(lambda: workers_of(build), build)
+
+    build.kill()
+
+    build.communicate(timeout=100)  # they hold its pipes
+    assert all(not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE for worker in workers)
+
+
+UNFIT_NODES = """
+import sys
+from dataclasses import replace
+from pathlib import Path
+from memeforge import MemeforgeError
+from memeforge.pipeline.cluster import joined
+from memeforge.stages.dedupe.pairs import _fitting
+
+with joined(sys.argv[1], Path.cwd()) as cluster:
+    for change in ({"sign": Path("/not/mounted/scratch/sign")}, {"releases": {**cluster.releases, "pillow": "1.0"}}):
+        try:
+            list(replace(cluster, **change).map(_fitting, [[]]))
+        except MemeforgeError as error:
+            print(error, file=sys.__stdout__)
+"""
+
+
+def test_a_cluster_that_loses_a_node_gives_the_bytes_of_threads(expected):
+    with cluster.two_nodes() as nodes:
+        unfit = python("-c", UNFIT_NODES, nodes.address, env=nodes.env)
+        build = building("--ray", nodes.address, env=nodes.env)
+        when(lambda: fingerprints() and cluster.busy_workers(nodes.second_node), build)
+
+        cluster.kill(nodes.second_node)
+
+        assert not Path("v1").exists()
+        output, messages = build.communicate(timeout=300)
+    assert build.returncode == 0, messages
+    assert "has 2 cores" in messages
+    assert json.loads(output)["kept"] == 119
+    assert contents("v1") == expected
+    unshared, outdated = unfit.stdout.splitlines()
+    assert "cannot see /not/mounted." in unshared
+    assert "this machine has 1.0" in outdated
+
+
+@pytest.mark.parametrize(
+    ("address", "message"),
+    [("local", "not a cluster's address"), ("", "not a cluster's"), ("127.0.0.1:{}", "cannot be joined")],
+)
+def test_an_address_without_a_cluster_is_refused(expected, address, message):
+    with pytest.raises(MemeforgeError, match=message):
+        memeforge.build(ray=address.format(free_port()))

@@ -51,18 +51,18 @@ def meme(templates, side, seed, number):
     return captioned(blank, *halves, chance.choice(FONTS), chance.uniform(0.06, 0.09)), " ".join(halves)
 
 
-def saved(folder, templates, seed, with_captions, number):
-    picture, text = meme(templates, SMALL_SIDE if with_captions else USUAL_SIDE, seed, number)
+def saved(folder, templates, seed, side, given, number):
+    picture, text = meme(templates, side, seed, number)
     picture.save(folder / f"{number}.jpg", quality=85)
-    given = {"text": text, "label": "food" if any(word in text.lower() for word in ("eat", "pizza")) else "other"}
-    return {"id": number, "image": f"{number}.jpg", **(given if with_captions else {})}
+    label = "family" if any(word in text.lower() for word in ("my ", "grandma")) else "others"
+    return {"id": number, "image": f"{number}.jpg", **({"text": text, "label": label} if given else {})}
 
 
-def drawn(folder, templates, numbers, seed, with_captions):
-    """With captions, the pictures are small and labelled. Without, they have the usual size and no label."""
+def drawn(folder, templates, numbers, seed, side, given):
+    """`given` says whether the manifest has captions and labels."""
     if not (folder / MANIFEST).exists():
         folder.mkdir(parents=True, exist_ok=True)
         with ProcessPoolExecutor() as pool:
-            rows = list(pool.map(partial(saved, folder, templates, seed, with_captions), numbers, chunksize=50))
+            rows = list(pool.map(partial(saved, folder, templates, seed, side, given), numbers, chunksize=50))
         (folder / MANIFEST).write_text("".join(json.dumps(row) + "\n" for row in rows))
     return folder / MANIFEST

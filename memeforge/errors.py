@@ -12,3 +12,7 @@ class Rejected(Exception):
         super().__init__(reason, detail)
         self.reason = reason
         self.detail = detail
+
+    def bare(self) -> "Rejected":
+        """To keep: without its traceback, which holds the pixels."""
+        return Rejected(self.reason, self.detail)

@@ -3,14 +3,16 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memeforge.api.common import PathLike, Paths, as_paths, borrowed_runner, runner_with
 from memeforge.files import first_free
-from memeforge.pipeline import alone, drawing
-from memeforge.pipeline.inputs import merged
-from memeforge.pipeline.settings import load_pipeline
 from memeforge.sources.importers.loose import loose_memes
 from memeforge.workspace import Workspace
+
+if TYPE_CHECKING:
+    from memeforge.pipeline.alone import DedupeResult, Job, Reading, Verdict
+    from memeforge.pipeline.drawing import AugmentResult
 
 Overrides = Mapping[str, object] | None
 
@@ -22,8 +24,10 @@ def ocr(
     overrides: Overrides = None,
     workers: int | None = None,
     workspace: PathLike | None = None,
-) -> list[alone.Reading]:
+) -> "list[Reading]":
     """Read the text in each picture."""
+    from memeforge.pipeline import alone
+
     with _job(paths, pipeline, overrides, workers, workspace) as job:
         return alone.read(job)
 
@@ -35,8 +39,10 @@ def filter(
     overrides: Overrides = None,
     workers: int | None = None,
     workspace: PathLike | None = None,
-) -> list[alone.Verdict]:
+) -> "list[Verdict]":
     """Say which memes the filter keeps, and why it drops the others."""
+    from memeforge.pipeline import alone
+
     with _job(paths, pipeline, overrides, workers, workspace) as job:
         return alone.judge(job)
 
@@ -49,8 +55,10 @@ def dedupe(
     overrides: Overrides = None,
     workers: int | None = None,
     workspace: PathLike | None = None,
-) -> alone.DedupeResult:
+) -> "DedupeResult":
     """Find the groups of memes whose picture and caption both match. `html` names a gallery of them to write."""
+    from memeforge.pipeline import alone
+
     with _job(paths, pipeline, overrides, workers, workspace) as job:
         return alone.group(job, None if html is None else Path(html).expanduser())
 
@@ -64,8 +72,10 @@ def augment(
     overrides: Overrides = None,
     workers: int | None = None,
     workspace: PathLike | None = None,
-) -> drawing.AugmentResult:
+) -> "AugmentResult":
     """Draw augmented copies of the memes that are not held out, into a new folder or onto a contact sheet."""
+    from memeforge.pipeline import drawing
+
     with _job(paths, pipeline, overrides, workers, workspace) as job:
         if preview:
             return drawing.draw_sheet(job, first_free("preview-{}.png") if out is None else Path(out).expanduser())
@@ -79,7 +89,11 @@ def _job(
     overrides: Overrides,
     workers: int | None,
     workspace: PathLike | None,
-) -> Iterator[alone.Job]:
+) -> "Iterator[Job]":
+    from memeforge.pipeline import alone
+    from memeforge.pipeline.inputs import merged
+    from memeforge.pipeline.settings import load_pipeline
+
     settings = load_pipeline(pipeline, overrides)
     if paths is None:
         with Workspace.existing(workspace) as opened:

@@ -1,6 +1,8 @@
 """What changed from one version to another."""
 
 from dataclasses import dataclass
+from itertools import compress, count, starmap
+from operator import ne
 from typing import Any
 
 from memeforge.dataset.reader import Version
@@ -8,7 +10,7 @@ from memeforge.dataset.reader import Version
 _COLUMNS = ("id", "text", "label", "weak_label", "sha256")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Change:
     id: str  # a row's, or a setting's name
     before: Any
@@ -31,24 +33,23 @@ class Diff:
 
 
 def diff(before: Version, after: Version) -> Diff:
-    import pyarrow.compute as pc
-
-    old, new = before.table(_COLUMNS), after.table(_COLUMNS)
-    places = pc.index_in(new["id"], old["id"])
-    stayed, was = new.filter(places.is_valid()), old.take(places.drop_null())
+    old, new = before.columns(_COLUMNS), after.columns(_COLUMNS)
+    places = dict(zip(old["id"], count()))
+    earlier = [places.pop(meme_id, None) for meme_id in new["id"]]  # the places that are left were removed
+    stayed = [place is not None for place in earlier]
+    ids, rows = list(compress(new["id"], stayed)), [place for place in earlier if place is not None]
 
     def changes(column: str) -> list[Change]:
-        values = [table[column].to_pylist() for table in (was, stayed)]
+        was, now = list(map(old[column].__getitem__, rows)), list(compress(new[column], stayed))
+        if was == now and before.manifest.classes == after.manifest.classes:
+            return []
         if column.endswith("label"):  # by name, since a later version may have more classes
-            values = [
-                list(map(v.manifest.classes.to_names, some)) for v, some in zip((before, after), values, strict=True)
-            ]
-        rows = [row for row, (a, b) in enumerate(zip(*values, strict=True)) if a != b]
-        return [Change(stayed["id"][row].as_py(), values[0][row], values[1][row]) for row in rows]
+            was, now = list(map(before.manifest.classes.to_names, was)), list(map(after.manifest.classes.to_names, now))
+        return list(starmap(Change, compress(zip(ids, was, now, strict=True), map(ne, was, now))))
 
     return Diff(
-        new["id"].filter(places.is_null()).to_pylist(),
-        old["id"].filter(pc.invert(pc.is_in(old["id"], new["id"]))).to_pylist(),
+        [meme_id for meme_id, place in zip(new["id"], earlier, strict=True) if place is None],
+        list(places),
         relabelled=changes("label"),
         reguessed=changes("weak_label"),
         recaptioned=changes("text"),

@@ -68,7 +68,7 @@ def _numbers(version: Version) -> dict[str, int]:
     """Hateful Memes' rows keep their numbers, so that its feature files still match. The rest follow from their ids."""
     challenge = {source.name for source in version.manifest.sources if source.kind == "hateful-memes"}
     numbers, taken = {}, set()
-    for row in version.table(["id", "source", "source_id", "parent_id"]).sort_by("id").to_pylist():
+    for row in sorted(version.listed(["id", "source", "source_id", "parent_id"]), key=lambda row: row["id"]):
         own = row["source"] in challenge and row["parent_id"] is None and row["source_id"].isdigit()
         number = int(row["source_id"]) if own else _FIRST_ID + int(row["id"], 16) % (_LAST_ID // 2)
         while number in taken or number > _LAST_ID:

@@ -3,13 +3,14 @@
 import json
 import re
 import shlex
+from bisect import bisect
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, Self
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from memeforge.dataset.manifest import DROPPED_FILE, MANIFEST, Manifest
@@ -17,6 +18,7 @@ from memeforge.dataset.schema import DROPPED
 from memeforge.errors import MemeforgeError
 from memeforge.files import file_sha256
 from memeforge.meme import Meme
+from memeforge.parallel import ordered_map
 from memeforge.records import read_record
 
 _OWN_FILE = re.compile(r"(data/)?[\w-]+\.parquet")
@@ -80,41 +82,59 @@ class Version:
 
     def ids_named(self, name: str) -> list[str]:
         """By id, or else by a source's own id, among its rows and its drops."""
-        rows, drops = self.table(["id", "source_id", "parent_id"]), self._drops()
-        for column, some in (("id", rows), ("source_id", rows.filter(rows["parent_id"].is_null()))):
-            if found := [i for table in (some, drops) for i in _where(table, column, name)["id"].to_pylist()]:
-                return found
-        return []
+        rows, drops = self.columns(["id", "source_id", "parent_id"]), self._drops()
+        ids = rows["id"] + drops["id"].to_pylist()
+        if name in ids:
+            return [name]
+        names = rows["source_id"] + drops["source_id"].to_pylist()
+        parents = rows["parent_id"] + [None] * len(drops)
+        return [i for i, own, parent in zip(ids, names, parents, strict=True) if own == name and parent is None]
 
     def row(self, meme_id: str) -> dict[str, Any] | None:
         """Without its picture."""
         columns = [name for name in self.schema().names if name != "image"]
-        for split, info in self.manifest.splits.items():
-            for name in info.files:
-                if found := pq.read_table(
-                    self.folder / name, columns=columns, filters=[("id", "=", meme_id)]
-                ).to_pylist():
-                    return {"split": split, **self._with_names(found[0])}
+        for split, name, part in self._parts(["id"]):
+            if meme_id in (ids := part["id"].to_pylist()):
+                with self._without_pictures(name) as file:
+                    ends = list(accumulate(file.metadata.row_group(n).num_rows for n in range(file.num_row_groups)))
+                    rows = file.read_row_group(bisect(ends, ids.index(meme_id)), columns).to_pylist()
+                return {"split": split, **self._with_names(next(row for row in rows if row["id"] == meme_id))}
         return None
 
     def drop(self, meme_id: str) -> dict[str, Any] | None:
-        return next(iter(_where(self._drops(), "id", meme_id).to_pylist()), None)
+        ids = (drops := self._drops())["id"].to_pylist()
+        return dict(drops.slice(ids.index(meme_id), 1).to_pylist()[0]) if meme_id in ids else None
 
     def _drops(self) -> pa.Table:
         path = self.folder / DROPPED_FILE
         return pq.ParquetFile(path).read() if self.manifest.withheld is None else DROPPED.empty_table()
 
+    def _without_pictures(self, name: str) -> pq.ParquetFile:
+        """Reading ahead would take in the pictures that lie between the other columns."""
+        return pq.ParquetFile(self.folder / name, memory_map=True, pre_buffer=False)
+
+    def _parts(self, columns: Sequence[str]) -> Iterator[tuple[str, str, pa.Table]]:
+        def read(shard: tuple[str, str]) -> tuple[str, str, pa.Table]:
+            with self._without_pictures(shard[1]) as file:
+                return *shard, file.read(list(columns), use_threads=False)
+
+        return ordered_map(read, [(split, name) for split, info in self.manifest.splits.items() for name in info.files])
+
     def _with_names(self, row: dict[str, Any]) -> dict[str, Any]:
         return {**row, **{name: self.manifest.classes.to_names(row[name]) for name in ("label", "weak_label")}}
 
-    def table(self, columns: Sequence[str]) -> pa.Table:
-        """These columns of every row, and its split."""
-        parts = [
-            (split, pq.ParquetFile(self.folder / name).read(list(columns)))
-            for split, info in self.manifest.splits.items()
-            for name in info.files
-        ]
-        return pa.concat_tables(part.append_column("split", pa.repeat(split, len(part))) for split, part in parts)
+    def columns(self, names: Sequence[str]) -> dict[str, list[Any]]:
+        """These of every row, and its split. As lists, since giving Arrow a value to look for loads pandas."""
+        found: dict[str, list[Any]] = {name: [] for name in (*names, "split")}
+        for split, _, part in self._parts(names):
+            for name, values in {**part.to_pydict(), "split": [split] * len(part)}.items():
+                found[name] += values
+        return found
+
+    def listed(self, names: Sequence[str]) -> list[dict[str, Any]]:
+        """The same, by row."""
+        columns = self.columns(names)
+        return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
 
     def pictures_of(self, memes: Iterable[Meme]) -> Iterator[tuple[str, bytes]]:
         """Every picture of the splits that these memes are in."""
@@ -128,7 +148,3 @@ def parents_of(row: dict[str, Any]) -> list[str]:
     """The memes that a copy took its picture and its caption from."""
     donor = json.loads(row["augmentation"]).get("caption_of") if row["augmentation"] else None
     return [meme_id for meme_id in (row["parent_id"], donor) if meme_id]
-
-
-def _where(table: pa.Table, column: str, value: str) -> pa.Table:
-    return table.filter(pc.equal(table[column], value))

@@ -17,11 +17,12 @@ from memeforge.meme import TRAIN, VALIDATION, Assignment, Drop, Meme
 from memeforge.pipeline.copies import plan_copies
 from memeforge.pipeline.inputs import choose_sources
 from memeforge.pipeline.judgement import judge_workspace, require_memes
-from memeforge.pipeline.painting import check_transforms, paint
+from memeforge.pipeline.painting import has_drawn, paint
 from memeforge.pipeline.runner import Runner
 from memeforge.pipeline.settings import Pipeline
 from memeforge.pipeline.summary import summarise
 from memeforge.progress import track
+from memeforge.stages.augment.transforms import check
 from memeforge.stages.label import classes_for
 from memeforge.workspace import Workspace
 
@@ -44,10 +45,13 @@ def build(
 ) -> BuildResult:
     if not (out / MANIFEST).exists():
         require_free(out)
+    drawn_before = has_drawn(pipeline.augment, runner)
+    if pipeline.augment.varies and not drawn_before:  # a mistake in the transforms is reported before the long work
+        check(pipeline.augment.steps)
     pictures = workspace.db.picture_paths(source.name for source in choose_sources(workspace, only, without))
-    rows_each = 1 + pipeline.augment.copies + pipeline.augment.restyles
-    require_room(out, rows_each * sum(path.stat().st_size for path in pictures if path.is_file()))
-    check_transforms(pipeline.augment, runner)
+    for_the_cache = 0 if drawn_before else pipeline.augment.copies
+    times = 1 + pipeline.augment.copies + pipeline.augment.restyles + for_the_cache
+    require_room(out, times * sum(path.stat().st_size for path in pictures if path.is_file()))
     db, judged = workspace.db, judge_workspace(workspace, pipeline, runner, only, without)
     require_memes(judged)
     copies = plan_copies(judged.kept, [drop.meme for drop in judged.dropped], judged.classes, pipeline, runner)

@@ -15,17 +15,15 @@ from memeforge.meme import Drop, Meme
 from memeforge.pipeline.copies import Copies
 from memeforge.pipeline.runner import Runner
 from memeforge.stages.augment import AugmentSettings
-from memeforge.stages.augment.transforms import check
 from memeforge.stages.augment.variants import Drawn, Variants, within
 
 if TYPE_CHECKING:
     from memeforge.stages.augment.recaption import Redrawing
 
 
-def check_transforms(settings: AugmentSettings, runner: Runner) -> None:
-    """Before any long work. A recipe that has drawn before is sound, and checking it would load albumentations."""
-    if settings.varies and not runner.cache.has_any(Variants(settings, 0).key):
-        check(settings.steps)
+def has_drawn(settings: AugmentSettings, runner: Runner) -> bool:
+    """Whether variants of this recipe are in the cache."""
+    return runner.cache.has_any(Variants(settings, 0).key)
 
 
 def paint(
@@ -61,7 +59,7 @@ def _redrawing(max_side: int, threads: int) -> Callable[[tuple[Path, "Redrawing"
         try:
             pixels, record = redrawing.draw(images.decode(images.read_file(path)))
         except Rejected as rejection:
-            return rejection
+            return rejection.bare()
         return Drawn.of(within(pixels, max_side), record)
 
     return redraw

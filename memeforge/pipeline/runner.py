@@ -117,7 +117,7 @@ def _measuring(kinds: Mapping[str, Measurer[Any]], threads: int) -> Callable[[Se
             pixels = images.decode(data)
             return {key: tools[key].each(pixels) for key in picture.keys}
         except Rejected as rejection:
-            return rejection
+            return rejection.bare()
 
     def measure(pictures: Sequence[_Wanted]) -> list[_Measured]:
         results = [(picture.sha256, each(picture)) for picture in pictures]

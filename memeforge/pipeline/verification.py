@@ -76,7 +76,7 @@ def _schema(version: Version) -> Iterator[str]:
 
 def _counts(version: Version) -> Iterator[str]:
     manifest = version.manifest
-    rows = version.table(["id", "parent_id", "label", "weak_label"]).to_pylist()
+    rows = version.listed(["id", "parent_id", "label", "weak_label"])
     originals = {row["id"]: row for row in rows if row["parent_id"] is None}
     dropped = sum(count for reasons in manifest.dropped.values() for count in reasons.values())
     stated = {"kept memes": (manifest.kept, len(originals)), "inputs": (manifest.inputs, len(originals) + dropped)}

@@ -1,5 +1,6 @@
 """Pictures on disk, named by their content."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,4 +39,4 @@ class ImageStore:
                 path.unlink()
 
     def size(self) -> int:
-        return sum(path.stat().st_size for path in self.root.glob("*/*"))
+        return sum(file.stat().st_size for folder in self.root.glob("*/") for file in os.scandir(folder))

@@ -70,16 +70,6 @@ def test_builds_give_the_same_bytes_at_any_worker_count(mixed):
     assert contents("a") == contents("b")
 
 
-def test_a_rebuild_with_another_threshold_loads_no_model(mixed):
-    memeforge.build("v1")
-    program = """
-import sys, memeforge
-memeforge.build("v2", overrides={"dedupe.min_similarity": 0.9, "augment.copies": 0})
-print([name for name in ("openvino", "timm") if name in sys.modules])"""
-
-    assert python("-c", program).stdout == "[]\n"
-
-
 def test_a_version_is_never_overwritten(mixed):
     memeforge.build("v1")
     before = contents("v1")

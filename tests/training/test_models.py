@@ -51,6 +51,17 @@ def test_an_answer_ignores_the_padding_of_captions_and_regions(name):
     assert not torch.allclose(together[0], together[1], atol=1e-4)
 
 
+def test_fused_attention_gives_the_answers_of_transformers_own():
+    model, _, given = start("visualbert")
+    eager = transformers.VisualBertModel(model.config).eval()
+    eager.load_state_dict(model.backbone.state_dict())
+    fused = model.eval()(given.batch([0, 1]))
+
+    model.backbone = eager
+
+    assert torch.allclose(fused, model(given.batch([0, 1])), atol=1e-5)
+
+
 @pytest.mark.parametrize("name", ["visualbert", "vilbert", "lxmert", "mmbt", "mmf-transformer", "concat", "text"])
 def test_a_start_from_bert_has_its_weights(name):
     bert = transformers.BertModel.from_pretrained(find_model(SMALL_MODELS["init"]).folder).state_dict()

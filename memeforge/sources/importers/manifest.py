@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -82,13 +83,13 @@ class _RowReader:
         """A path from the machine that wrote the manifest is tried by its last parts."""
         parts = Path(listed).parts
         tails = ["/".join(parts[start:]) for start in range(1, len(parts))] if PureWindowsPath(listed).anchor else []
-        places = [
+        places = (
             base / inner / tail for tail in (listed, *tails) for base in self._bases for inner in _PICTURE_FOLDERS
-        ]
+        )
         if self._confined_to:
             # Not resolved: the Hub's cache is made of links.
             inside = os.path.normpath(self._confined_to)
-            places = [place for place in places if Path(os.path.normpath(place)).is_relative_to(inside)]
-            if not places:
-                raise ValueError(f"its picture {listed} is outside the dataset. Unpack it yourself if you trust it.")
-        return next((place for place in places if os.path.isfile(place)), places[0])  # noqa: PTH113  (never raises)
+            places = (place for place in places if Path(os.path.normpath(place)).is_relative_to(inside))
+        if (first := next(places, None)) is None:
+            raise ValueError(f"its picture {listed} is outside the dataset. Unpack it yourself if you trust it.")
+        return next(filter(os.path.isfile, chain([first], places)), first)  # unlike Path.is_file, it never raises

@@ -37,7 +37,7 @@ def store_pictures(workspace: Workspace, intake: Intake, source: str, rows: Sequ
             if row.path:
                 return intake.from_file(row.path)
         except Rejected as rejection:
-            return _bare(rejection)
+            return rejection.bare()
         if not row.url:
             return (
                 Rejected("withheld", "its publisher left it out")
@@ -62,7 +62,7 @@ def _download(workspace: Workspace, intake: Intake, before: Iterable[Entry], url
         try:
             return url, intake.from_url(url)[0]
         except Rejected as rejection:
-            return url, _bare(rejection)
+            return url, rejection.bare()
 
     for batch in batches(track(ordered_map(fetch, lacking, DOWNLOAD_THREADS), "Downloading", len(lacking)), 64):
         results.update(batch)
@@ -101,8 +101,3 @@ def _spread_over_hosts(urls: list[str]) -> list[str]:
         return places[host]
 
     return sorted(urls, key=place_in_line)
-
-
-def _bare(rejection: Rejected) -> Rejected:
-    """Without its traceback, which holds the pixels."""
-    return Rejected(rejection.reason, rejection.detail)

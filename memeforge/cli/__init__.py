@@ -12,7 +12,7 @@ import memeforge
 from memeforge.cli import collect, datasets, demo, inspection, models, reviewing, stages, training, upkeep
 from memeforge.cli.options import Workspace
 from memeforge.errors import MemeforgeError
-from memeforge.own_process import import_less
+from memeforge.own_process import speed_up
 
 _NOT_BUGS = tuple(f"SQLITE_{name}" for name in ("FULL", "IOERR", "BUSY", "READONLY", "CANTOPEN", "NOTADB", "CORRUPT"))
 
@@ -54,7 +54,7 @@ def _before_any_command(
 
 
 def main() -> None:
-    import_less()
+    speed_up()
     log = logging.getLogger("memeforge")
     log.handlers, log.propagate = [logging.StreamHandler()], False
     log.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.WARNING)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from memeforge.errors import MemeforgeError
-from memeforge.own_process import import_less
+from memeforge.own_process import speed_up
 from memeforge.parallel import Job, ahead_by, batches
 
 T = TypeVar("T")
@@ -75,4 +75,4 @@ def _serve(parent: int, folder: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to answer
     threading.Thread(target=end_with_the_parent, daemon=True).start()
     os.chdir(folder)
-    import_less()
+    speed_up()

@@ -55,11 +55,12 @@ def test_fused_attention_gives_the_answers_of_transformers_own():
     model, _, given = start("visualbert")
     eager = transformers.VisualBertModel(model.config).eval()
     eager.load_state_dict(model.backbone.state_dict())
-    fused = model.eval()(given.batch([0, 1]))
+    batch = given.batch([0, 1])
+    visual = {"visual_embeds": batch.visual, "visual_attention_mask": batch.visual_mask}
 
-    model.backbone = eager
+    expected = eager(batch.text_ids, batch.text_mask, **visual).pooler_output
 
-    assert torch.allclose(fused, model(given.batch([0, 1])), atol=1e-5)
+    assert torch.allclose(model.eval()(batch), model.head(expected), atol=1e-5)
 
 
 @pytest.mark.parametrize("name", ["visualbert", "vilbert", "lxmert", "mmbt", "mmf-transformer", "concat", "text"])

@@ -25,6 +25,7 @@ _HELD_OUT_SHARE_FOUND = 0.8
 _GIVEN_SHARE_FOUND = 0.6
 _NO_ROOM_FOR_A_CAPTION = 0.02
 _VOUCHING_LETTERS = 12  # a shared caption this long makes up for features that a screenshot has upset
+_VOUCHING_SHARE = 0.8
 _VOUCHING_SLACK = 0.5
 _MAX_UNSHARED = 0.42
 _SAME_BLANK, _SAME_GROUND = 3, 30  # levels of colour
@@ -97,8 +98,7 @@ class Pair:
     @property
     def is_alike(self) -> bool:
         """By their features, and so worth laying on each other."""
-        vouched = min(len(self.a.caption.joined), len(self.b.caption.joined)) >= _VOUCHING_LETTERS
-        return self.similarity >= self.settings.min_similarity - self._slack - _VOUCHING_SLACK * vouched
+        return self.similarity >= self.settings.min_similarity - self._slack - _VOUCHING_SLACK * self._is_vouched
 
     @property
     def same_hash(self) -> bool:
@@ -127,6 +127,15 @@ class Pair:
             "caption_similarity": round(wording, 3),
             "mirrored": fit.mirrored,
         }
+
+    @property
+    def _is_vouched(self) -> bool:
+        a, b = self.a.caption, self.b.caption
+        if min(len(a.joined), len(b.joined)) < _VOUCHING_LETTERS:
+            return False
+        if self._slack or self.verdict in ("equal", "misread"):
+            return True
+        return max(share_found(a, b), share_found(b, a)) >= _VOUCHING_SHARE
 
     @property
     def _slack(self) -> float:

@@ -9,7 +9,7 @@ from transformers import VisualBertConfig, VisualBertModel
 
 from memeforge.measure.models import ModelFiles, public_name
 from memeforge.training.batches import Batch
-from memeforge.training.models.base import BERT_SIZES, Model, afresh, read_config, require_filled, silent
+from memeforge.training.models.base import BERT_SIZES, Model, additive, afresh, read_config, require_filled, silent
 from memeforge.training.models.heads import Output
 from memeforge.training.run import Shape
 
@@ -42,14 +42,11 @@ class VisualBert(Model):
         self.head = nn.Sequential(nn.Dropout(0.1), Output(config.hidden_size, shape.outputs))
 
     def forward(self, batch: Batch) -> Any:
-        output = self.backbone(
-            input_ids=batch.text_ids,
-            attention_mask=batch.text_mask,
-            visual_embeds=batch.visual,
-            visual_attention_mask=batch.visual_mask,
-            visual_token_type_ids=torch.full_like(batch.visual_mask, self.config.visual_segment),
-        )
-        return self.head(output.pooler_output)
+        """Part by part, since the way in which some releases of transformers make the mask cannot be replayed."""
+        segments = torch.full_like(batch.visual_mask, self.config.visual_segment)
+        tokens = self.backbone.embeddings(batch.text_ids, visual_embeds=batch.visual, visual_token_type_ids=segments)
+        mask = additive(torch.cat([batch.text_mask, batch.visual_mask], dim=1))
+        return self.head(self.backbone.pooler(self.backbone.encoder(tokens, attention_mask=mask).last_hidden_state))
 
     @classmethod
     def config_for(cls, init: ModelFiles, shape: Shape) -> Any:

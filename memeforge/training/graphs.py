@@ -1,13 +1,13 @@
 """Replay a model's forward and backward pass as a CUDA graph.
 
-A batch of 16 memes takes a GPU less time than Python takes to launch its thousand kernels one by one.
+With batches of 16 memes, a GPU would mostly wait for Python to launch the next kernel.
 """
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import torch
-from torch import nn
 
 Pass = Callable[..., torch.Tensor]  # from tensors to a loss, adding to the model's gradients
 
@@ -23,8 +23,9 @@ class _Recording(NamedTuple):
 class Replayed:
     """The graphs hold the gradients' addresses, so those may be zeroed but never replaced."""
 
-    def __init__(self, run: Pass, model: nn.Module, device: torch.device) -> None:
-        self._run, self._model, self._device = run, model, device
+    def __init__(self, run: Pass, device: torch.device) -> None:
+        gc.collect()  # were an earlier model's graphs freed during a recording, it would fail
+        self._run, self._device = run, device
         self._recordings: dict[tuple[torch.Size, ...], _Recording] = {}
         self._stream = torch.cuda.Stream(device)  # type: ignore[no-untyped-call]
         self._memory = torch.cuda.graph_pool_handle()  # one pass runs at a time, so all can share it
@@ -32,25 +33,26 @@ class Replayed:
     def __call__(self, *inputs: torch.Tensor) -> torch.Tensor:
         shapes = tuple(tensor.shape for tensor in inputs)
         with torch.cuda.device(self._device):
-            if shapes not in self._recordings:
-                if len(self._recordings) == _MAX_SHAPES:
-                    return self._run(*inputs)
+            if recording := self._recordings.get(shapes):
+                for place, tensor in zip(recording.inputs, inputs, strict=True):
+                    place.copy_(tensor)
+                recording.graph.replay()
+                return recording.loss.clone()
+            loss = self._run_plainly(inputs)
+            if len(self._recordings) < _MAX_SHAPES:
                 self._recordings[shapes] = self._record([tensor.clone() for tensor in inputs])
-            recording = self._recordings[shapes]
-            for place, tensor in zip(recording.inputs, inputs, strict=True):
-                place.copy_(tensor)
-            recording.graph.replay()
-            return recording.loss.clone()
+            return loss
+
+    def _run_plainly(self, inputs: Sequence[torch.Tensor]) -> torch.Tensor:
+        """This also makes the gradients, and lets libraries set up a new shape, which no recording may do."""
+        self._stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(self._stream):
+            loss = self._run(*inputs)
+        torch.cuda.current_stream().wait_stream(self._stream)
+        return loss
 
     def _record(self, inputs: list[torch.Tensor]) -> _Recording:
-        self._stream.wait_stream(torch.cuda.current_stream())
+        """Nothing is computed."""
         graph = torch.cuda.CUDAGraph()
-        with torch.random.fork_rng([self._device]), torch.cuda.stream(self._stream):
-            if not self._recordings:  # libraries set themselves up, and gradients are made, outside any graph
-                self._run(*inputs)
-                self._model.zero_grad(set_to_none=False)
-            graph.capture_begin(self._memory)
-            loss = self._run(*inputs)
-            graph.capture_end()
-        torch.cuda.current_stream().wait_stream(self._stream)
-        return _Recording(graph, inputs, loss)
+        with torch.cuda.graph(graph, self._memory, self._stream):
+            return _Recording(graph, inputs, self._run(*inputs))

@@ -59,7 +59,7 @@ class Trainer:
         self._learning = [weights for weights in model.parameters() if weights.requires_grad]
         self._scaler = torch.GradScaler(team.device.type, enabled=self._dtype == torch.float16)
         self._replaying = team.device.type == "cuda" and team.size == 1
-        self._pass: Pass = Replayed(self._learn, model, team.device) if self._replaying else self._learn
+        self._pass: Pass = Replayed(self._learn, team.device) if self._replaying else self._learn
         self._progress = _Progress()
         self._steps_per_epoch = len(self._steps(1))
 

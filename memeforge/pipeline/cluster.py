@@ -4,6 +4,7 @@ import logging
 import pickle
 import re
 import socket
+import subprocess
 import sys
 import uuid
 from collections.abc import Callable, Iterable, Iterator
@@ -24,7 +25,7 @@ R = TypeVar("R")
 
 _FEWEST_CORES = 16  # to send tasks for, so that a cluster that scales itself sees the demand
 _RETRIES = 5  # of a task whose process or node died
-_SECONDS_TO_CONNECT = 5
+_SECONDS_TO_CONNECT = 30
 # Another release of one of these may give other pixels or values.
 _MUST_MATCH = (
     *("memeforge", "numpy", "pillow", "opencv-python-headless", "imagehash", "albumentations"),
@@ -42,9 +43,8 @@ class Cluster:
 
         remote = ray.remote(num_cpus=1, max_retries=_RETRIES)(work_on).remote
         submit = partial(remote, pickle.dumps(partial(self._start, job)))
-        for task in ahead_by(
-            TASKS_PER_CORE * max(_cores(), _FEWEST_CORES), map(submit, batches(items, ITEMS_PER_TASK))
-        ):
+        window = TASKS_PER_CORE * max(_cores(), _FEWEST_CORES)
+        for task in ahead_by(window, map(submit, batches(items, ITEMS_PER_TASK))):
             yield from _result(task)
 
     def _start(self, job: Job[T, R], threads: int) -> Callable[[T], R]:
@@ -91,14 +91,23 @@ def _connect(address: str) -> None:
     if address != "auto" and not (parts and int(parts[2]) < 2**16):
         raise MemeforgeError(f"--ray {address} is not a cluster's address. Give its head's HOST:PORT, or auto.")
     try:
-        if parts:  # Ray itself would keep trying for many minutes
+        if parts:  # at a wrong port, `ray.init` would keep trying for many minutes
             socket.create_connection((parts[1], int(parts[2])), _SECONDS_TO_CONNECT).close()
+            _await_answer(address)
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
-    except (OSError, RuntimeError) as error:
+    except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
         raise MemeforgeError(
             f"The Ray cluster at {address} cannot be joined: {str(error).strip().partition(chr(10))[0].rstrip('.')}. "
             "Run this on one of its nodes, where `ray status` answers."
         ) from error
+
+
+def _await_answer(address: str) -> None:
+    asking = [sys.executable, "-m", "ray.scripts.scripts", "health-check", f"--address={address}"]
+    try:
+        subprocess.run(asking, capture_output=True, timeout=_SECONDS_TO_CONNECT, check=False)
+    except subprocess.TimeoutExpired:
+        raise ConnectionError("what listens there is not a Ray head, whose usual port is 6379") from None
 
 
 def _cores() -> int:

@@ -12,6 +12,7 @@ from memeforge import images
 from memeforge.errors import Rejected
 from memeforge.measure import Measurer
 from memeforge.meme import Drop, Meme
+from memeforge.parallel import batches
 from memeforge.pipeline.copies import Copies
 from memeforge.pipeline.runner import Runner
 from memeforge.stages.augment import AugmentSettings
@@ -19,6 +20,8 @@ from memeforge.stages.augment.variants import Drawn, Variants, within
 
 if TYPE_CHECKING:
     from memeforge.stages.augment.recaption import Redrawing
+
+_FROM_ONE_DECODE = 4  # variants of a meme; a hundred of each picture under way would fill the memory
 
 
 def has_drawn(settings: AugmentSettings, runner: Runner) -> bool:
@@ -35,8 +38,10 @@ def paint(
         if copy.id in plan.variants:
             hashes[plan.variants[copy.id]].add(copy.sha256)
     kinds = {number: Variants(settings, number) for number in hashes}
-    wanted: dict[Measurer[Any], set[str]] = {kind: hashes[number] for number, kind in kinds.items()}
-    failed = runner.measure(wanted, ((copy.sha256, copy.path) for copy in copies), "Drawing copies")
+    failed: dict[str, Rejected] = {}
+    for numbers in batches(kinds, _FROM_ONE_DECODE):
+        wanted: dict[Measurer[Any], set[str]] = {kinds[number]: hashes[number] for number in numbers}
+        failed |= runner.measure(wanted, ((copy.sha256, copy.path) for copy in copies), "Drawing copies")
     variant_of = {number: runner.values(kind) for number, kind in kinds.items()}
     asked = ((copy.path, plan.redrawings[copy.id]) for copy in copies if copy.id in plan.redrawings)
     redrawn = runner.map(partial(_redrawing, settings.max_side), asked, len(plan.redrawings))

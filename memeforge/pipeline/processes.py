@@ -1,5 +1,6 @@
 """Run jobs in other processes. Between the decoders and models lies enough Python to keep threads waiting."""
 
+import multiprocessing
 import os
 import pickle
 import signal
@@ -30,6 +31,8 @@ def affordable(workers: int) -> int:
     import loky
     import psutil
 
+    if multiprocessing.current_process().daemon:  # such as a worker of the user's own pool, which may have no children
+        return 1
     return int(min(workers, loky.cpu_count(), psutil.virtual_memory().total // 2 // _BYTES_PER_PROCESS))
 
 

@@ -84,6 +84,12 @@ def test_a_script_without_a_main_guard_runs_once(expected):
     assert python("script.py").stdout == "once\n"
 
 
+def test_the_api_works_inside_the_users_own_pool(expected):
+    program = "import memeforge, multiprocessing as mp; print(mp.Pool(1).apply(memeforge.dedupe).kept)"
+
+    assert python("-c", program).stdout == "119\n"
+
+
 def test_a_killed_worker_process_is_one_message(expected):
     build = building("--workers", "2")
     when(lambda: workers_of(build), build)[0].kill()
@@ -147,3 +153,12 @@ def test_a_cluster_that_loses_a_node_gives_the_bytes_of_threads(expected):
 def test_an_address_without_a_cluster_is_refused(expected, address, message):
     with pytest.raises(MemeforgeError, match=message):
         memeforge.build(ray=address.format(free_port()))
+
+
+def test_another_service_at_the_address_is_not_waited_for(expected, site, monkeypatch):
+    monkeypatch.setattr("memeforge.pipeline.cluster._SECONDS_TO_CONNECT", 2)
+    for name, value in cluster.ON_LOOPBACK.items():
+        monkeypatch.setenv(name, value)
+
+    with pytest.raises(MemeforgeError, match="not a Ray head"):
+        memeforge.build(ray=site.url.removeprefix("http://"))

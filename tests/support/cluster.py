@@ -10,13 +10,13 @@ from types import SimpleNamespace
 import psutil
 
 # The second keeps Ray from looking for this machine's address by a route to a public server.
-_ON_LOOPBACK = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_AUTH_MODE": "disabled"}
+ON_LOOPBACK = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_AUTH_MODE": "disabled"}
 
 
 @contextmanager
 def two_nodes():
     with tempfile.TemporaryDirectory(prefix="ray") as folder:  # a socket's path must be short
-        env = {**_ON_LOOPBACK, "RAY_TMPDIR": folder}
+        env = {**ON_LOOPBACK, "RAY_TMPDIR": folder}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         with subprocess.Popen([sys.executable, "-P", __file__], env={**os.environ, **env}, **pipes) as keeper:
             address, second_node = keeper.stdout.readline().split()

@@ -6,6 +6,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 from transformers import VisualBertConfig, VisualBertModel
+from transformers.models.visual_bert.modeling_visual_bert import VisualBertSelfAttention
 
 from memeforge.measure.models import ModelFiles, public_name
 from memeforge.training.batches import Batch
@@ -16,17 +17,14 @@ from memeforge.training.run import Shape
 _PROJECTION = "embeddings.visual_projection."
 
 
-class FusedAttention(nn.Module):
-    """The same weights and sums as transformers' VisualBertSelfAttention, in one kernel."""
+class FusedAttention(VisualBertSelfAttention):  # type: ignore[misc]
+    """The same weights and sums, in one kernel."""
 
-    def __init__(self, eager: Any) -> None:
-        super().__init__()
-        self.query, self.key, self.value = eager.query, eager.key, eager.value
-        self.dropout, self._heads = eager.dropout, eager.num_attention_heads
-
-    def forward(self, tokens: torch.Tensor, mask: torch.Tensor, *_: object) -> tuple[torch.Tensor]:
-        layers = self.query, self.key, self.value
-        queries, keys, values = (layer(tokens).unflatten(2, (self._heads, -1)).transpose(1, 2) for layer in layers)
+    def forward(self, tokens: torch.Tensor, mask: torch.Tensor, *_: object) -> Any:
+        if self.training and not tokens.is_cuda:  # no other kernel has dropout, and torch's stand-in is slower
+            return super().forward(tokens, mask)
+        layers, heads = (self.query, self.key, self.value), self.num_attention_heads
+        queries, keys, values = (layer(tokens).unflatten(2, (heads, -1)).transpose(1, 2) for layer in layers)
         heard = functional.scaled_dot_product_attention(queries, keys, values, mask, self.dropout.p * self.training)
         return (heard.transpose(1, 2).flatten(2),)
 
@@ -38,7 +36,7 @@ class VisualBert(Model):
         super().__init__(config, shape)
         self.backbone = VisualBertModel(config)
         for layer in self.backbone.encoder.layer:
-            layer.attention.self = FusedAttention(layer.attention.self)
+            layer.attention.self.__class__ = FusedAttention
         self.head = nn.Sequential(nn.Dropout(0.1), Output(config.hidden_size, shape.outputs))
 
     def forward(self, batch: Batch) -> Any:

@@ -6,6 +6,7 @@ import pickle
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from pathlib import Path
@@ -23,7 +24,11 @@ TASKS_PER_CORE = 4  # under way at a time
 
 _BYTES_PER_PROCESS = 1_000_000_000
 _IDLE_SECONDS = 10  # for which the processes wait for another job
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+# loky replaces a process that has grown by this much. Its usual limit is less than OCR's kernels and buffers take.
+_ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "LOKY_MAX_MEMORY_LEAK_SIZE": "8e8"}
+
+# No work is lost when it replaces a grown or an idle process.
+warnings.filterwarnings("ignore", "A worker (stopped|was restarted) while", module="loky")
 
 
 def affordable(workers: int) -> int:
@@ -42,12 +47,15 @@ def in_processes(job: Job[T, R], items: Iterable[T], count: int) -> Iterator[R]:
 
     # They are started anew when any of these arguments changes, such as the folder that relative paths start from.
     pool = loky.get_reusable_executor(
-        count, timeout=_IDLE_SECONDS, initializer=_serve, initargs=(os.getpid(), Path.cwd()), env=_ONE_THREAD
+        count, timeout=_IDLE_SECONDS, initializer=_serve, initargs=(os.getpid(), Path.cwd()), env=_ENVIRONMENT
     )
     submit = partial(pool.submit, work_on, pickle.dumps(job))
     try:
         for task in ahead_by(TASKS_PER_CORE * count, map(submit, batches(items, ITEMS_PER_TASK))):
             yield from task.result()
+    except KeyboardInterrupt:
+        pool.shutdown(kill_workers=True)  # or Python would wait for every task under way
+        raise
     except loky.process_executor.TerminatedWorkerError as error:
         raise MemeforgeError(
             "A worker process was killed, most likely for lack of memory. "

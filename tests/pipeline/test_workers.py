@@ -3,11 +3,13 @@
 import json
 import os
 import shutil
+import signal
 import sqlite3
 import subprocess
 import sys
 import time
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -50,7 +52,8 @@ def expected(built):
 def building(*options, env=None):
     command = [sys.executable, "-m", "memeforge", "build", "--json", "--set", "augment.restyles=1", *options]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    return subprocess.Popen(command, env={**os.environ, **(env or {})}, text=True, **pipes)
+    hearing = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job inherits deafness to Ctrl+C
+    return subprocess.Popen(command, env={**os.environ, **(env or {})}, text=True, preexec_fn=hearing, **pipes)
 
 
 def fingerprints():
@@ -108,6 +111,18 @@ def test_worker_processes_end_with_a_killed_build(expected):
 
     build.communicate(timeout=100)  # they hold its pipes
     assert all(not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE for worker in workers)
+
+
+def test_ctrl_c_stops_the_workers_without_a_traceback(expected):
+    build = building("--workers", "2")
+    when(fingerprints, build)
+    workers = when(lambda: workers_of(build), build)
+
+    for process in (*workers, build):
+        process.send_signal(signal.SIGINT)
+
+    assert "Traceback" not in build.communicate(timeout=100)[1]
+    assert build.returncode == 130
 
 
 UNFIT_NODES = """

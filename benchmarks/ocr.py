@@ -9,14 +9,12 @@ import argparse
 import json
 import random
 import re
-import subprocess
-import sys
 import tempfile
-import time
 from collections import Counter
 from importlib.metadata import distribution
 from pathlib import Path
 
+import timing
 from rapidfuzz.distance import Levenshtein
 
 SAMPLE_SIZE = 30
@@ -59,9 +57,8 @@ def accuracy(truths, texts):
 def timed(*arguments):
     """Run Python in an empty folder, so that no workspace's cache can help."""
     with tempfile.TemporaryDirectory() as empty:
-        started = time.perf_counter()
-        output = subprocess.run([sys.executable, *arguments], cwd=empty, capture_output=True, check=True).stdout
-        return [json.loads(line) for line in output.splitlines()], time.perf_counter() - started
+        run = timing.timed(*arguments, folder=empty)
+    return [json.loads(line) for line in run.output.splitlines()], run.seconds
 
 
 def run_memeforge(name, truth, *options):

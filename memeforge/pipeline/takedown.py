@@ -8,7 +8,7 @@ from memeforge.dataset.manifest import MANIFEST
 from memeforge.dataset.reader import Version, parents_of
 from memeforge.errors import MemeforgeError
 from memeforge.measure.fingerprint import Fingerprints
-from memeforge.meme import TEST, Assignment, Drop, Meme, meme_of
+from memeforge.meme import TEST, Assignment, Meme, Outcome, meme_of
 from memeforge.pipeline.runner import Runner
 from memeforge.pipeline.selection import with_captions
 from memeforge.pipeline.settings import Pipeline
@@ -54,9 +54,7 @@ def remove(
     measured = with_captions([item for item in inputs if isinstance(item, Meme)], pipeline, runner, fingerprints).kept
     fingerprint_of = runner.values(fingerprints)
     first = dict.fromkeys(asked, Assignment(TEST, kept=True))  # so that their copies are counted against them
-    drops = (
-        item for item in dedupe(measured, fingerprint_of, first, pipeline.dedupe, runner) if isinstance(item, Drop)
-    )
+    drops = Outcome.of(dedupe(measured, fingerprint_of, first, pipeline.dedupe, runner)).dropped
     originals = {drop.meme.id: drop.duplicate_of for drop in drops if drop.duplicate_of in asked}
     by_picture = {memes[meme_id].sha256: meme_id for meme_id in sorted({*asked, *originals}) if memes[meme_id].sha256}
     going = (

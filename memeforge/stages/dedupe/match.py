@@ -117,7 +117,10 @@ class Pair:
             missed = max(missed, agreement)
         return Fit(missed, math.inf, same=False, mirrored=False)
 
-    def evidence(self, fit: Fit) -> Evidence:
+    def evidence(self, fit: Fit) -> Evidence | None:
+        """That picture and caption both match, or None."""
+        if not fit.same:
+            return None
         wording = Indel.normalized_similarity(self.a.caption.joined, self.b.caption.joined)
         return {
             "certainty": round(fit.agreement * (1 + wording) / 2 * (3 + min(1, self.similarity)) / 4, 3),

@@ -65,7 +65,7 @@ class Pairs:
         for (row, others), fits in zip(open_pairs.items(), answers, strict=True):
             for other, fit in zip(others, fits, strict=False):
                 pair = self._pair(row, other)
-                self._settled[row, other] = pair.evidence(fit) if fit.same else None
+                self._settled[row, other] = pair.evidence(fit)
                 measured.append((_KIND, self._key(row, other, pair), _STORED.pack(*fit)))
             matched += [row] * fits[-1].same
         self._runner.cache.put(measured)
@@ -103,7 +103,7 @@ class Pairs:
         elif stored := self._runner.cache.find(_KIND, self._key(row, other, pair)):
             fit = Fit(*_STORED.unpack(stored))
             if fit.missed < pair.threshold <= fit.agreement:
-                self._settled[row, other] = pair.evidence(fit) if fit.same else None
+                self._settled[row, other] = pair.evidence(fit)
 
 
 def _fitting(threads: int) -> Callable[[list[Pair]], list[Fit]]:

@@ -8,7 +8,7 @@ import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
@@ -68,8 +68,16 @@ def when(found, build):
     return result
 
 
+def children(parent, title):
+    found = []
+    for child in psutil.Process(parent.pid).children(recursive=True):
+        with suppress(psutil.Error):  # it has just ended
+            found += [child] * (title in " ".join(child.cmdline()))
+    return found
+
+
 def workers_of(build):
-    return [child for child in psutil.Process(build.pid).children() if "LokyProcess" in " ".join(child.cmdline())]
+    return children(build, "LokyProcess")
 
 
 def test_processes_give_the_bytes_of_threads(expected, monkeypatch):
@@ -146,11 +154,12 @@ def test_a_cluster_that_loses_a_node_gives_the_bytes_of_threads(expected):
     with cluster.two_nodes() as nodes:
         unfit = python("-c", UNFIT_NODES, nodes.address, env=nodes.env)
         build = building("--ray", nodes.address, env=nodes.env)
-        when(lambda: fingerprints() and cluster.busy_workers(nodes.second_node), build)
+        when(lambda: fingerprints() and children(nodes.second_node, "ray::work_on"), build)
 
         cluster.kill(nodes.second_node)
 
         assert not Path("v1").exists()
+        nodes.free_the_head()
         output, messages = build.communicate(timeout=300)
     assert build.returncode == 0, messages
     assert "has 2 cores" in messages

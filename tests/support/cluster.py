@@ -15,20 +15,18 @@ ON_LOOPBACK = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTE
 
 @contextmanager
 def two_nodes():
+    """The head's core is taken until `free_the_head()`. Left to itself, Ray may give the second node no work."""
     with tempfile.TemporaryDirectory(prefix="ray") as folder:  # a socket's path must be short
         env = {**ON_LOOPBACK, "RAY_TMPDIR": folder}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         with subprocess.Popen([sys.executable, "-P", __file__], env={**os.environ, **env}, **pipes) as keeper:
             address, second_node = keeper.stdout.readline().split()
-            yield SimpleNamespace(address=address, env=env, second_node=psutil.Process(int(second_node)))
-
-
-def busy_workers(node):
-    found = []
-    for process in node.children(recursive=True):
-        with suppress(psutil.Error):
-            found += [process] * ("ray::work_on" in process.cmdline())
-    return found
+            yield SimpleNamespace(
+                address=address,
+                env=env,
+                second_node=psutil.Process(int(second_node)),
+                free_the_head=lambda: print(file=keeper.stdin, flush=True),
+            )
 
 
 def kill(node):
@@ -38,6 +36,7 @@ def kill(node):
 
 
 def _keep_running():
+    import ray
     from ray._private.node import Node
     from ray.cluster_utils import Cluster
 
@@ -47,9 +46,15 @@ def _keep_running():
     quick_to_notice = {"health_check_initial_delay_ms": 0, "health_check_period_ms": 1000}
     head = {**node, "include_dashboard": False, "no_monitor": True, "_system_config": quick_to_notice}
     cluster = Cluster(initialize_head=True, head_node_args=head, enable_token_auth=False)
+    ray.init(cluster.address, log_to_driver=False)
+    taken = ray.util.placement_group([{"CPU": 1}])
+    assert taken.wait(60)
     (raylet,) = cluster.add_node(**node).all_processes["raylet"]
     print(cluster.address, raylet.process.pid, flush=True)
+    sys.stdin.readline()
+    ray.util.remove_placement_group(taken)
     sys.stdin.read()
+    ray.shutdown()
     cluster.shutdown()
 
 

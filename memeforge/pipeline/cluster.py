@@ -8,7 +8,7 @@ import subprocess
 import sys
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
@@ -70,18 +70,16 @@ def joined(address: str, scratch: Path) -> Iterator[Cluster]:
     except ImportError as error:
         raise MemeforgeError('--ray needs Ray. In a clone of memeforge, run: pip install ".[ray]"') from error
 
-    if ours := not ray.is_initialized():
-        _connect(address)
-    sign = scratch / f"cluster-{uuid.uuid4().hex}"
-    try:
+    # Ray prints of lost nodes, from the moment it connects and again as it disconnects.
+    with redirect_stdout(sys.stderr), ExitStack() as cleanup:
+        if not ray.is_initialized():
+            _connect(address)
+            cleanup.callback(ray.shutdown)
+        sign = scratch / f"cluster-{uuid.uuid4().hex}"
         sign.touch()
+        cleanup.callback(sign.unlink, missing_ok=True)
         log.info("The Ray cluster has %d cores.", _cores())
-        with redirect_stdout(sys.stderr):  # where Ray prints of lost nodes
-            yield Cluster(sign, _releases())
-    finally:
-        sign.unlink(missing_ok=True)
-        if ours:
-            ray.shutdown()
+        yield Cluster(sign, _releases())
 
 
 def _connect(address: str) -> None:

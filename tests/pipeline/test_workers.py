@@ -140,6 +140,7 @@ from pathlib import Path
 from memeforge import MemeforgeError
 from memeforge.pipeline.cluster import joined
 from memeforge.stages.dedupe.pairs import _fitting
+from ray._private.worker import print_to_stdstream
 
 with joined(sys.argv[1], Path.cwd()) as cluster:
     for change in ({"sign": Path("/not/mounted/scratch/sign")}, {"releases": {**cluster.releases, "pillow": "1.0"}}):
@@ -147,6 +148,8 @@ with joined(sys.argv[1], Path.cwd()) as cluster:
             list(replace(cluster, **change).map(_fitting, [[]]))
         except MemeforgeError as error:
             print(error, file=sys.__stdout__)
+    for _ in range(2):  # Ray holds back a repeat until it disconnects
+        print_to_stdstream({"lines": ["A node was lost"], "pid": "raylet", "is_err": False}, False)
 """
 
 
@@ -165,6 +168,8 @@ def test_a_cluster_that_loses_a_node_gives_the_bytes_of_threads(expected):
     assert "has 2 cores" in messages
     assert json.loads(output)["kept"] == 119
     assert contents("v1") == expected
+    assert "A node was lost" not in unfit.stdout
+    assert unfit.stderr.count("A node was lost") == 2
     unshared, outdated = unfit.stdout.splitlines()
     assert "cannot see /not/mounted." in unshared
     assert "this machine has 1.0" in outdated

@@ -17,6 +17,7 @@ import numpy as np
 import torch
 import transformers
 from PIL import Image
+from torch.utils.data import DataLoader
 from training_speed import race, trainer_for
 
 from memeforge.classes import Classes
@@ -25,7 +26,7 @@ from memeforge.measure.precision import choose_device
 from memeforge.measure.text_embeddings import TextEmbeddings
 from memeforge.measure.visual_tokens import VisualTokens
 from memeforge.meme import Meme
-from memeforge.parallel import batches, cores, ordered_map
+from memeforge.parallel import cores, ordered_map
 from memeforge.pipeline.readers import pretrained_for, readers_for
 from memeforge.pipeline.runner import Runner
 from memeforge.training.loop import predict
@@ -115,13 +116,16 @@ def check_training(name, files, memes, cuda, runner):
     check(f"{name}, their change in six updates", distance(after[1] - before[1], after[0] - before[0]), 0.2)
 
 
+def preprocessed(paths):
+    return transformers.SiglipImageProcessor()([Image.open(path).convert("RGB") for path in paths], return_tensors="pt")
+
+
 def plain_features(encoder, memes, cuda):
     model = transformers.SiglipVisionModel.from_pretrained(encoder.folder).to(cuda)
-    processor = transformers.SiglipImageProcessor()
+    paths = [meme.path for meme in memes]
     with torch.inference_mode():
-        for batch in batches(memes, 32):
-            pixels = processor([Image.open(meme.path).convert("RGB") for meme in batch], return_tensors="pt")
-            model(**pixels.to(cuda)).last_hidden_state.cpu()
+        for pixels in DataLoader(paths, 32, collate_fn=preprocessed, num_workers=cores(), pin_memory=True):
+            model(pixels["pixel_values"].to(cuda)).last_hidden_state.cpu()
 
 
 def time_features(encoder, memes, cuda, runner):

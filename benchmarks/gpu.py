@@ -6,7 +6,6 @@ The models have the sizes of BERT-base and SigLIP-base and random weights, and t
 downloaded. It exits with an error if a check fails.
 """
 
-import hashlib
 import random
 import sys
 import tempfile
@@ -21,6 +20,7 @@ from torch.utils.data import DataLoader
 from training_speed import race, trainer_for
 
 from memeforge.classes import Classes
+from memeforge.files import file_sha256
 from memeforge.measure.models import find_model
 from memeforge.measure.precision import choose_device
 from memeforge.measure.text_embeddings import TextEmbeddings
@@ -71,8 +71,7 @@ def made_up(folder, number):
     path = folder / f"{number}.jpg"
     Image.fromarray(cells).resize((700, 600), Image.Resampling.BICUBIC).save(path, quality=85)
     text = " ".join(f"w{2 * chance.randrange(20) + light}" for _ in range(round(chance.lognormvariate(3, 0.7))))
-    sha256 = hashlib.sha256(path.read_bytes()).hexdigest()
-    return Meme(str(number), path=path, sha256=sha256, text=text, label=CLASSES.names[light])
+    return Meme(str(number), path=path, sha256=file_sha256(path), text=text, label=CLASSES.names[light])
 
 
 def pictures(memes):
@@ -82,7 +81,8 @@ def pictures(memes):
 def tokens_on(device, encoder, memes, runner):
     kind = VisualTokens(encoder, USUAL_GRID, device)
     runner.measure({kind: {meme.sha256 for meme in memes}}, pictures(memes), "Encoding pictures")
-    return [runner.values(kind)(meme.sha256) for meme in memes]
+    tokens_of = runner.values(kind)
+    return [tokens_of(meme.sha256) for meme in memes]
 
 
 def check_features(encoder, memes, cuda):

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
+from memeforge.errors import Rejected
 from memeforge.page import Page
 
 Label = str | tuple[str, ...]  # a class name, or several in a multi-label set
@@ -62,6 +63,10 @@ class Drop:
     reason: str
     evidence: Mapping[str, Any] = field(default_factory=dict)
     duplicate_of: str | None = None
+
+    @classmethod
+    def rejected(cls, meme: Meme, stage: str, rejection: Rejected) -> Self:
+        return cls(meme, stage, rejection.reason, {"detail": rejection.detail})
 
 
 @dataclass(frozen=True)

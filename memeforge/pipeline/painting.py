@@ -52,7 +52,7 @@ def paint(
         else:
             drawn = failed.get(copy.sha256) or variant_of[plan.variants[copy.id]](copy.sha256)
         if isinstance(drawn, Rejected):
-            return Drop(copy, "measure", drawn.reason, {"detail": drawn.detail})
+            return Drop.rejected(copy, "measure", drawn)
         return replace(copy, sha256=hashlib.sha256(drawn.data).hexdigest(), augmentation=drawn.augmentation), drawn
 
     return map(painted, copies)

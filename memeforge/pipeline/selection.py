@@ -25,7 +25,7 @@ def with_captions(memes: Sequence[Meme], pipeline: Pipeline, runner: Runner, *al
 
     def captioned(meme: Meme) -> Meme | Drop:
         if rejection := failed.get(meme.sha256):
-            return Drop(meme, "measure", rejection.reason, {"detail": rejection.detail})
+            return Drop.rejected(meme, "measure", rejection)
         return caption(meme, page_of(meme.sha256), pipeline.ocr) if meme.text is None else meme
 
     return Outcome.of(map(captioned, memes))

@@ -40,7 +40,7 @@ def _with_picture(meme: Meme) -> Meme | Drop:
         data = images.read_file(meme.path)
         width, height = images.size_of(data)
     except Rejected as rejection:
-        return Drop(meme, "add", rejection.reason, {"detail": rejection.detail})
+        return Drop.rejected(meme, "add", rejection)
     return replace(meme, sha256=hashlib.sha256(data).hexdigest(), width=width, height=height)
 
 

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from enum import IntEnum, auto
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -86,6 +87,34 @@ class Assignment:
 
     split: str
     kept: bool  # false for a duplicate, which took the side of the copy that was kept
+
+
+class Precedence(IntEnum):
+    """What a meme's history says about which of its duplicates to keep. The lowest stays."""
+
+    EXCLUDED = auto()  # it stands for its group, so that no duplicate takes its place
+    HELD_OUT_BEFORE = auto()
+    KEPT_BEFORE = auto()
+    SEEN_BEFORE = auto()
+    NEW = auto()
+
+    @classmethod
+    def of(cls, meme: Meme, earlier: Assignment | None) -> "Precedence":
+        if meme.keep is False:
+            return cls.EXCLUDED
+        if earlier is None or not earlier.kept:
+            return cls.NEW if earlier is None else cls.SEEN_BEFORE
+        return cls.KEPT_BEFORE if earlier.split == TRAIN else cls.HELD_OUT_BEFORE
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """Two memes, by id, that are both kept and belong in one split."""
+
+    a: str
+    b: str
+    relation: Literal["duplicate", "relative", "template"]  # duplicates both stay only in given held-out splits
+    evidence: Mapping[str, Any] = field(default_factory=dict)
 
 
 def meme_of(result: Meme | Drop) -> Meme:

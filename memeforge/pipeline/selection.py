@@ -5,10 +5,10 @@ from typing import Any
 
 from memeforge.measure import Measurer
 from memeforge.measure.fingerprint import Fingerprints
-from memeforge.meme import Assignment, Drop, Meme, Outcome
+from memeforge.meme import Assignment, Drop, Meme, Outcome, Precedence
+from memeforge.pipeline.matching import match_memes
 from memeforge.pipeline.runner import Runner
 from memeforge.pipeline.settings import Pipeline
-from memeforge.stages.dedupe import dedupe
 from memeforge.stages.filter import filter_memes
 from memeforge.stages.likeness import without_reposts
 from memeforge.stages.ocr import caption
@@ -48,6 +48,6 @@ def select(
     removed = removals.likenesses(fingerprints.key) if removals else []
     allowed = Outcome.of(without_reposts(read.kept, runner.values(fingerprints), removed))
     passed = Outcome.of(filter_memes(allowed.kept, pipeline.filter, pipeline.ocr) if filtering else allowed.kept)
-    unique = Outcome.of(dedupe(passed.kept, runner.values(fingerprints), earlier, pipeline.dedupe, runner))
+    unique = match_memes(passed.kept, lambda meme: Precedence.of(meme, earlier.get(meme.id)), pipeline, runner)
     wanted = Outcome.of(Drop(meme, "review", "excluded") if meme.keep is False else meme for meme in unique.kept)
     return Outcome(wanted.kept, [drop for step in (read, allowed, passed, unique, wanted) for drop in step.dropped])

@@ -8,11 +8,11 @@ from memeforge.dataset.manifest import MANIFEST
 from memeforge.dataset.reader import Version, parents_of
 from memeforge.errors import MemeforgeError
 from memeforge.measure.fingerprint import Fingerprints
-from memeforge.meme import TEST, Assignment, Meme, Outcome, meme_of
+from memeforge.meme import Meme, Precedence, meme_of
+from memeforge.pipeline.matching import match_memes
 from memeforge.pipeline.runner import Runner
 from memeforge.pipeline.selection import with_captions
 from memeforge.pipeline.settings import Pipeline
-from memeforge.stages.dedupe import dedupe
 from memeforge.stages.likeness import likeness
 from memeforge.workspace import Workspace
 from memeforge.workspace.cache import text_key
@@ -53,8 +53,9 @@ def remove(
     fingerprints = Fingerprints(pipeline.dedupe.model)
     measured = with_captions([item for item in inputs if isinstance(item, Meme)], pipeline, runner, fingerprints).kept
     fingerprint_of = runner.values(fingerprints)
-    first = dict.fromkeys(asked, Assignment(TEST, kept=True))  # so that their copies are counted against them
-    drops = Outcome.of(dedupe(measured, fingerprint_of, first, pipeline.dedupe, runner)).dropped
+    drops = match_memes(
+        measured, lambda meme: Precedence.EXCLUDED if meme.id in asked else Precedence.NEW, pipeline, runner
+    ).dropped
     originals = {drop.meme.id: drop.duplicate_of for drop in drops if drop.duplicate_of in asked}
     by_picture = {memes[meme_id].sha256: meme_id for meme_id in sorted({*asked, *originals}) if memes[meme_id].sha256}
     going = (

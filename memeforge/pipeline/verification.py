@@ -14,7 +14,7 @@ from memeforge.dataset.reader import Version
 from memeforge.dataset.schema import META_PREFIX, Schema
 from memeforge.dataset.writer import data_checksum
 from memeforge.errors import Rejected
-from memeforge.meme import TEST, TRAIN, Assignment, Meme, Outcome
+from memeforge.meme import TRAIN, Meme, Outcome, Precedence
 from memeforge.parallel import ordered_map
 from memeforge.pipeline.runner import Runner
 from memeforge.pipeline.seen import fingerprints_in
@@ -144,7 +144,10 @@ def _train_copies(version: Version, memes: Sequence[Meme], runner: Runner) -> li
     )
     _, fingerprint_of = fingerprints_in(version, memes, runner)
     held_out = {meme.id: meme for meme in memes if meme.split != TRAIN}
-    first = dict.fromkeys(held_out, Assignment(TEST, kept=True))
+
+    def first(meme: Meme) -> Precedence:
+        return Precedence.HELD_OUT_BEFORE if meme.id in held_out else Precedence.NEW
+
     dropped = Outcome.of(dedupe(memes, fingerprint_of, first, settings, runner)).dropped
     drops = (drop for drop in dropped if drop.meme.split == TRAIN)
     return [(drop.meme, held_out[drop.duplicate_of]) for drop in drops if drop.duplicate_of in held_out]

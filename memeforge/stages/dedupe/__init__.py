@@ -1,14 +1,14 @@
 """Keep one of each set of memes whose picture and caption both match."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from memeforge.measure.fingerprint import Fingerprint
-from memeforge.meme import Assignment, Drop, Meme
+from memeforge.meme import Drop, Meme, Precedence
 from memeforge.stages.dedupe.captions import VECTOR_WIDTH, Caption
 from memeforge.stages.dedupe.preference import preference
 from memeforge.stages.dedupe.settings import DedupeSettings
@@ -23,7 +23,7 @@ __all__ = ["DedupeSettings", "dedupe"]
 def dedupe(
     memes: Sequence[Meme],
     fingerprint_of: Callable[[str], Fingerprint],
-    earlier: Mapping[str, Assignment],
+    precedence: Callable[[Meme], Precedence],
     settings: DedupeSettings,
     runner: "Runs",
 ) -> Iterator[Meme | Drop]:
@@ -32,7 +32,7 @@ def dedupe(
 
     if not memes:
         return
-    ranked = sorted(memes, key=lambda meme: preference(meme, fingerprint_of(meme.sha256), earlier.get(meme.id)))
+    ranked = sorted(memes, key=lambda meme: preference(meme, fingerprint_of(meme.sha256), precedence(meme)))
     captions = [Caption.of(meme) for meme in ranked]
     pairs = Pairs(ranked, captions, fingerprint_of, settings, runner)
 

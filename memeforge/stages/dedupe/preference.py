@@ -1,18 +1,16 @@
 """Which copy of a meme to keep."""
 
 from memeforge.measure.fingerprint import Fingerprint
-from memeforge.meme import TRAIN, Assignment, Meme
+from memeforge.meme import Meme, Precedence
 
 _SHARP_ENOUGH = 1000**2  # pixels; more are as likely to be an enlargement
 _GREY = 2
 
 
-def preference(meme: Meme, fingerprint: Fingerprint, earlier: Assignment | None) -> tuple[object, ...]:
+def preference(meme: Meme, fingerprint: Fingerprint, precedence: Precedence) -> tuple[object, ...]:
     """Lowest first: held out by its source, kept before, seen before, labelled, captioned, and then the best."""
-    history = 3 if earlier is None else 2 if not earlier.kept else 1 if earlier.split == TRAIN else 0
     known = (meme.label is None, meme.text_source != "review", meme.text_source == "ocr")
-    # An excluded meme stands for its group, so that no copy takes its place.
-    return (not meme.protected, meme.keep is not False, history, *known, -_quality(meme, fingerprint), meme.id)
+    return (not meme.protected, precedence, *known, -_quality(meme, fingerprint), meme.id)
 
 
 def _quality(meme: Meme, fingerprint: Fingerprint) -> float:

@@ -19,7 +19,8 @@ from memeforge.measure.pixels import Pixels, grey, mean_side, resized, scaled
 from memeforge.measure.runtime import CpuModel, taking_pixels
 from memeforge.progress import log
 
-_CODE_VERSION = 4
+_CODE_VERSION = 5
+_FEATURES_VERSION = 4  # stored signatures hold features, so raise this only when those change
 _CNN_SIDE = 224
 _THUMBNAIL_SIDE = 300  # as a square; enough to see one changed letter in a caption
 _FEATURES = 256
@@ -41,6 +42,10 @@ class Fingerprint:
         shades: Pixels = cv2.imdecode(np.frombuffer(self.jpeg, np.uint8), cv2.IMREAD_GRAYSCALE)
         return shades
 
+    def colour_thumbnail(self) -> Pixels:
+        pixels: Pixels = cv2.imdecode(np.frombuffer(self.jpeg, np.uint8), cv2.IMREAD_COLOR_RGB)
+        return pixels
+
 
 @dataclass(frozen=True)
 class Fingerprints:
@@ -55,6 +60,11 @@ class Fingerprints:
     @property
     def key(self) -> str:
         return self.family + self.model.revision
+
+    @property
+    def features_key(self) -> str:
+        """Features can be compared with those of the same key."""
+        return f"fingerprint/{_FEATURES_VERSION}/{self.model.revision}"
 
     def load(self, workers: int) -> Tool:
         import imagehash
@@ -81,7 +91,8 @@ class Fingerprints:
                 *astuple(core),
                 (features / max(np.linalg.norm(features), 1e-6)).astype("<f2").tobytes(),
             )
-            return head + bytes(cv2.imencode(".jpg", thumbnail, [cv2.IMWRITE_JPEG_QUALITY, 70])[1])
+            in_colour = cv2.cvtColor(small, cv2.COLOR_RGB2BGR)
+            return head + bytes(cv2.imencode(".jpg", in_colour, [cv2.IMWRITE_JPEG_QUALITY, 80])[1])
 
         return Tool(measure)
 
@@ -95,7 +106,7 @@ class Fingerprints:
         """The CNN in OpenVINO's form. It is converted once, so that later builds never load torch."""
         import openvino as ov
 
-        graph = user_cache() / f"cnn-{_CODE_VERSION}-{self.model.revision}-{ov.__version__.split('-')[0]}.xml"
+        graph = user_cache() / f"cnn-{_FEATURES_VERSION}-{self.model.revision}-{ov.__version__.split('-')[0]}.xml"
         if not graph.exists():
             log.info("Preparing %s for this machine, once", self.model_name)
             with draft_of(graph) as draft:

@@ -1,15 +1,16 @@
 """Arguments that several functions share."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from memeforge.errors import MemeforgeError
 from memeforge.parallel import cores
 from memeforge.pipeline.runner import Runner
-from memeforge.workspace import Workspace, exists
-from memeforge.workspace.cache import Cache
+from memeforge.workspace.borrowing import borrowed_cache, latest_output
+from memeforge.workspace.cache import Cache, CacheLost
 from memeforge.workspace.database import OutputKind
 
 if TYPE_CHECKING:
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
 PathLike = str | Path
 Paths = PathLike | Iterable[PathLike]
 Names = str | Iterable[str]
+
+P = ParamSpec("P")
+R = TypeVar("R")
 
 _MADE_BY = {"version": "memeforge build", "run": "memeforge finetune visualbert"}
 
@@ -34,6 +38,24 @@ def as_names(names: Names) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
+def retry_if_cache_lost(command: Callable[P, R]) -> Callable[P, R]:
+    """For each command that uses the cache. Any of them can be rerun after a crash, and so after this."""
+
+    def reusable(argument: Any) -> Any:
+        return list(argument) if isinstance(argument, Iterator) else argument  # such as the paths of a glob
+
+    @wraps(command)
+    def retrying(*args: Any, **kwargs: Any) -> R:
+        args, kwargs = tuple(map(reusable, args)), {name: reusable(value) for name, value in kwargs.items()}
+        try:
+            return command(*args, **kwargs)
+        except CacheLost:
+            pass  # leaving this block frees the first attempt's models
+        return command(*args, **kwargs)
+
+    return retrying
+
+
 def runner_with(cache: Cache, workers: int | None) -> Runner:
     if workers is not None and workers < 1:
         raise MemeforgeError(f"--workers is {workers}, but must be at least 1.")
@@ -43,12 +65,8 @@ def runner_with(cache: Cache, workers: int | None) -> Runner:
 @contextmanager
 def borrowed_runner(workspace: PathLike | None, workers: int | None = None) -> Iterator[Runner]:
     """Use the workspace's cache if there is one, but make no workspace."""
-    if exists(workspace):
-        with Workspace.open(workspace) as opened:
-            yield runner_with(opened.cache, workers)
-    else:
-        with closing(Cache()) as cache:
-            yield runner_with(cache, workers)
+    with borrowed_cache(workspace) as cache:
+        yield runner_with(cache, workers)
 
 
 def open_version(named: PathLike | None, workspace: PathLike | None) -> "Version":
@@ -64,11 +82,8 @@ def open_version(named: PathLike | None, workspace: PathLike | None) -> "Version
 def named_or_latest(kind: OutputKind, named: PathLike | None, workspace: PathLike | None) -> Path:
     if named is not None:
         return Path(named).expanduser()
-    if exists(workspace):
-        with Workspace.open(workspace) as opened:
-            made = opened.db.outputs(kind)
-        if made and made[-1].is_dir():
-            return made[-1]
-        if made:
-            raise MemeforgeError(f"The latest {kind}, {made[-1]}, has been moved or deleted. Name the {kind}'s folder.")
-    raise MemeforgeError(f"This workspace has no {kind} yet. Run `{_MADE_BY[kind]}`, or name a {kind}'s folder.")
+    if (latest := latest_output(kind, workspace)) is None:
+        raise MemeforgeError(f"This workspace has no {kind} yet. Run `{_MADE_BY[kind]}`, or name a {kind}'s folder.")
+    if not latest.is_dir():
+        raise MemeforgeError(f"The latest {kind}, {latest}, has been moved or deleted. Name the {kind}'s folder.")
+    return latest

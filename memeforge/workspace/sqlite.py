@@ -1,5 +1,6 @@
 """How memeforge uses SQLite."""
 
+import os
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -27,6 +28,31 @@ def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
             if error.sqlite_errorname != "SQLITE_BUSY" or not attempts_left:
                 raise
             time.sleep(0.05)
+
+
+def connect_read_only(path: Path) -> sqlite3.Connection:
+    """For a folder that cannot be written to. Where no log is there, SQLite must be told not to make one."""
+    has_log = path.with_name(f"{path.name}-wal").exists()
+    return sqlite3.connect(f"{path.resolve().as_uri()}?{'mode=ro' if has_log else 'immutable=1'}", uri=True)
+
+
+def files_of(path: Path) -> list[Path]:
+    """All that a database may consist of. Its logs come first, so that deleting in order leaves none stale."""
+    return [path.with_name(path.name + suffix) for suffix in ("-wal", "-shm", "-journal", "")]
+
+
+def is_writable(database: Path) -> bool:
+    return all(os.access(path, os.W_OK) or not path.exists() for path in (database.parent, *files_of(database)))
+
+
+def is_damage(error: sqlite3.DatabaseError, path: Path | None) -> bool:
+    """Whether the file's content is at fault, and not the disk, a lock or the caller."""
+    # A damaged schema gives a plain SQLITE_ERROR, and text that does not decode has no code at all.
+    name = getattr(error, "sqlite_errorname", "SQLITE_ERROR")
+    if name == "SQLITE_READONLY":  # a damaged header can say so
+        return path is not None and is_writable(path)
+    misuse = isinstance(error, sqlite3.ProgrammingError)
+    return not misuse and name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR"))
 
 
 def compact(connection: sqlite3.Connection) -> None:

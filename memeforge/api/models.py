@@ -15,10 +15,10 @@ from memeforge.api.common import (
     borrowed_runner,
     named_or_latest,
     open_version,
+    retry_if_cache_lost,
     runner_with,
 )
 from memeforge.errors import MemeforgeError
-from memeforge.files import first_free
 from memeforge.sources.importers.listing import split_name
 from memeforge.sources.importers.loose import loose_memes
 from memeforge.training.settings import TrainOptions, settings_for
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from memeforge.training.run import Run
 
 
+@retry_if_cache_lost
 def finetune(
     model: str = "visualbert",
     *,
@@ -44,13 +45,13 @@ def finetune(
     from memeforge.pipeline import learning
 
     settings, version = settings_for(model, options), open_version(data, workspace).checked()
-    folder = as_path(out) or first_free(f"runs/{model}-{{}}")
     with Workspace.open(workspace) as opened:
-        run = learning.finetune(version, settings, device, folder, runner_with(opened.cache, None))
-        opened.db.record_output("run", folder, version.manifest.data_checksum)
+        run = learning.finetune(version, settings, device, as_path(out), runner_with(opened.cache, None))
+        opened.db.record_output("run", run.folder, version.manifest.data_checksum)
     return run
 
 
+@retry_if_cache_lost
 def evaluate(
     run: Paths | None = None,
     *,
@@ -77,10 +78,11 @@ def evaluate(
     audit = audit or bool(identities or group_column)
     asked = scoring.Asked(fpr, skip_seen, audit, as_path(identities), group_column, as_path(csv), as_path(card))
     with borrowed_runner(workspace) as runner:
-        ensemble = Ensemble(runs, device, runner, as_path(features))
+        ensemble = Ensemble(runs, device, runner, as_path(features), version)
         return scoring.evaluate(ensemble, version.checked(), split_name(split), asked)
 
 
+@retry_if_cache_lost
 def predict(
     run: Paths,
     paths: Paths,
@@ -105,6 +107,7 @@ def predict(
         return classify(ensemble, loose_memes(as_paths(paths)), settings)
 
 
+@retry_if_cache_lost
 def compare(
     versions: Paths,
     *,

@@ -14,7 +14,7 @@ from memeforge.errors import MemeforgeError
 from memeforge.evaluation import metrics
 from memeforge.evaluation.difference import Side, Verdict, paired
 from memeforge.files import write_atomically
-from memeforge.meme import TEST, VALIDATION, Meme, derive_id, trace_of
+from memeforge.meme import TEST, VALIDATION, Meme, trace_of
 from memeforge.pipeline import learning
 from memeforge.pipeline.ensemble import Ensemble
 from memeforge.pipeline.runner import Runner
@@ -164,7 +164,7 @@ def _require_fair(plan: Plan, runner: Runner) -> None:
 
 def _trained(plan: Plan, version: Version, settings: TrainSettings, runner: Runner) -> Run:
     """A run's name holds all that it depends on, so one that is there already can be used."""
-    identity = derive_id(settings.model_dump_json(), version.manifest.data_checksum)[:8]
+    identity = learning.checksum_of(version, settings)[:8]
     folder = plan.out / "runs" / f"{version.name}-{settings.model}-{settings.seed}-{identity}"
     log.info("%s, %s, seed %d%s", version.name, settings.model, settings.seed, " is done" * (folder / RECORD).exists())
     return (
@@ -177,7 +177,7 @@ def _trained(plan: Plan, version: Version, settings: TrainSettings, runner: Runn
 def _probabilities(run: Run, version: Version, memes: Sequence[Meme], device: str, runner: Runner) -> metrics.Numbers:
     if Seen.load(run.folder).among(version, memes, runner):  # through the weights that it started from
         raise MemeforgeError(f"{run.folder} started from a model that was trained on the memes to be scored.")
-    return Ensemble([run], device, runner).probabilities(memes, lambda: version.pictures_of(memes))
+    return Ensemble([run], device, runner, version=version).probabilities(memes, lambda: version.pictures_of(memes))
 
 
 def _differences(plan: Plan, sides: Mapping[tuple[str, str], Side], rows: int) -> list[Difference]:

@@ -1,10 +1,15 @@
 """Fine-tune: check the request, measure the memes, then call on `training`."""
 
+from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 
 from memeforge.dataset.reader import Version
-from memeforge.files import require_free
-from memeforge.meme import VALIDATION
+from memeforge.files import file_sha256, require_free
+from memeforge.measure.models import ModelFiles
+from memeforge.meme import VALIDATION, derive_id
+from memeforge.pipeline.feature_files import boxes_of, feature_files
+from memeforge.pipeline.run_folders import claimed, claimed_by_number
 from memeforge.pipeline.runner import Runner
 from memeforge.pipeline.seen import Seen
 from memeforge.progress import log
@@ -12,9 +17,14 @@ from memeforge.training.examples import for_scoring, for_training
 from memeforge.training.run import RECORD, Run
 from memeforge.training.settings import TrainSettings
 
+# A model folder's revision covers only its weights.
+_BESIDE_WEIGHTS = ("config.json", "tokenizer.json", "tokenizer_config.json", "vocab.txt")
 
-def finetune(version: Version, settings: TrainSettings, device: str, out: Path, runner: Runner) -> Run:
-    require_free(out)
+
+def finetune(version: Version, settings: TrainSettings, device: str, out: Path | None, runner: Runner) -> Run:
+    """Without `out`, the run goes to a numbered folder under `runs`."""
+    if out:
+        require_free(out)
     examples, held_out = for_training(version), for_scoring(version, VALIDATION)
 
     # torch takes seconds to load, so it waits until the request is known to be sound.
@@ -38,5 +48,37 @@ def finetune(version: Version, settings: TrainSettings, device: str, out: Path, 
         seen = Seen.of(version, examples.memes, runner)
         if "init" in pretrained and (pretrained["init"].folder / RECORD).exists():
             seen = seen.after(Seen.load(pretrained["init"].folder))
-        readers = readers_for(settings, pretrained, None, memes, version.pictures_of(memes), team.device, runner)
-    return fit(Lesson(version, examples, held_out, pretrained, readers), objective, settings, team, out, seen.save)
+        files, pictures = _feature_files(version, settings), version.pictures_of(memes)
+        readers = readers_for(settings, pretrained, None, memes, pictures, team.device, runner, files)
+    lesson = Lesson(version, examples, held_out, pretrained, readers, _checksum(version, settings, pretrained, files))
+    with ExitStack() as held:
+        claim = claimed(out) if out else claimed_by_number(Path("runs", settings.model), lesson.checksum)
+        folder = team.by_the_leader(lambda: held.enter_context(claim))
+        return fit(lesson, objective, settings, team, folder, seen.save)
+
+
+def checksum_of(version: Version, settings: TrainSettings) -> str:
+    """Of all that a run would learn from. The settings name models and files, whose content may have changed."""
+    from memeforge.pipeline.readers import pretrained_for
+
+    return _checksum(version, settings, pretrained_for(settings), _feature_files(version, settings))
+
+
+def _checksum(
+    version: Version, settings: TrainSettings, pretrained: Mapping[str, ModelFiles], features: Mapping[str, Path]
+) -> str:
+    paths = [model.folder / name for model in pretrained.values() for name in _BESIDE_WEIGHTS]
+    paths += [path for file in features.values() for path in (file, boxes_of(file))]
+    paths += [Path(settings.identities).expanduser()] if settings.identities else []
+    contents = {path: file_sha256(path) if path.is_file() else "" for path in set(paths)}
+    revisions = (model.revision for model in pretrained.values())
+    return derive_id(
+        settings.model_dump_json(), version.manifest.data_checksum, *revisions, *(contents[path] for path in paths)
+    )
+
+
+def _feature_files(version: Version, settings: TrainSettings) -> dict[str, Path]:
+    if not settings.features:
+        return {}
+    memes = [*for_training(version).memes, *for_scoring(version, VALIDATION).memes]
+    return feature_files(Path(settings.features).expanduser(), memes, version)

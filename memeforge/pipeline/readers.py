@@ -1,7 +1,6 @@
 """Measure what a model needs of some memes, and say how to fetch it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +12,7 @@ from memeforge.measure.text_embeddings import TextEmbeddings
 from memeforge.measure.transformers_models import load_tokenizer
 from memeforge.measure.visual_tokens import VisualTokens
 from memeforge.meme import Meme
+from memeforge.pipeline.feature_files import boxes_of
 from memeforge.pipeline.runner import Runner
 from memeforge.training.batches import Array, Readers
 from memeforge.training.run import Run
@@ -40,8 +40,9 @@ def readers_for(
     pictures: Iterable[tuple[str, Path | bytes]],
     device: torch.device,
     runner: Runner,
+    feature_files: Mapping[str, Path] | None = None,
 ) -> Readers:
-    """Without `tokenizer_folder`, the tokenizer is that of `init`."""
+    """Without `tokenizer_folder`, the tokenizer is that of `init`. `feature_files` is for `settings.features`."""
     tokenizer = text_features = visual = None
     if settings.text_input == "tokens":
         tokenizer = load_tokenizer(tokenizer_folder or _with_a_tokenizer(pretrained["init"]), settings.max_text_tokens)
@@ -51,7 +52,7 @@ def readers_for(
             raise MemeforgeError(f"The align model needs a SigLIP or CLIP --encoder, and {encoder.name} is neither.")
         text_features = runner.measure_texts(TextEmbeddings(encoder, device), (meme.text or "" for meme in memes))
     if settings.features:
-        visual = _regions(Path(settings.features).expanduser(), memes)
+        visual = _regions(settings.features, feature_files or {}, memes)
     elif "encoder" in pretrained:
         tokens = VisualTokens(pretrained["encoder"], settings.grid or USUAL_GRID, device)
         if failed := runner.measure({tokens: {meme.sha256 for meme in memes}}, pictures, "Encoding pictures"):
@@ -79,20 +80,12 @@ def _grid(tokens_of: Callable[[str], Array], side: int) -> Callable[[Meme], tupl
     return read
 
 
-def _regions(folder: Path, memes: Sequence[Meme]) -> Callable[[Meme], tuple[Array, Array]]:
-    """A detector's features, by the name that MMF gives them. An augmented copy takes its parent's."""
-
-    @cache
-    def path_of(source_id: str, meme_id: str) -> Path:
-        stem = Path(source_id).name.partition(".")[0]
-        paths = [folder / f"{name}.npy" for name in (meme_id, stem, stem.zfill(5))]
-        if (path := next((path for path in paths if path.is_file()), None)) is None:
-            raise MemeforgeError(f"--features {folder} has no {paths[1].name} or {paths[0].name}.")
-        return path
+def _regions(folder: str, files: Mapping[str, Path], memes: Sequence[Meme]) -> Callable[[Meme], tuple[Array, Array]]:
+    """A detector's features, from each meme's file."""
 
     def read(meme: Meme) -> tuple[Array, Array]:
-        path = path_of(meme.source_id, meme.parent_id or meme.id)
-        tokens, of_boxes = _matrix(path), path.with_name(f"{path.stem}_boxes.npy")
+        path = files[meme.id]
+        tokens, of_boxes = _matrix(path), boxes_of(path)
         boxes = (
             _matrix(of_boxes) if of_boxes.is_file() else np.tile(np.array([0, 0, 1, 1], np.float32), (len(tokens), 1))
         )

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from glob import escape
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +17,6 @@ from memeforge.evaluation.answers import Answers
 from memeforge.evaluation.subgroups import by_terms
 from memeforge.files import draft_of, require_free
 from memeforge.measure.models import ModelFiles
-from memeforge.meme import derive_id
 from memeforge.progress import log
 from memeforge.records import write_record
 from memeforge.training import models
@@ -27,7 +25,16 @@ from memeforge.training.curves import write_curves
 from memeforge.training.examples import Examples
 from memeforge.training.loop import Trainer, best_of, predict
 from memeforge.training.losses import Objective, identity_weights
-from memeforge.training.run import RECORD, TOKENIZER, VALIDATION_ANSWERS, Run, RunRecord, Validation
+from memeforge.training.run import (
+    RECORD,
+    TOKENIZER,
+    VALIDATION_ANSWERS,
+    Run,
+    RunRecord,
+    Validation,
+    checkpoint_of,
+    checkpoints_of,
+)
 from memeforge.training.settings import TrainSettings
 from memeforge.training.team import Team
 
@@ -43,6 +50,7 @@ class Lesson:
     held_out: Examples
     pretrained: Mapping[str, ModelFiles]  # by the setting that names it: init or encoder
     readers: Readers
+    checksum: str  # of the above and the settings: only a checkpoint of the same is resumed
 
 
 def objective_for(examples: Examples, classes: Classes, settings: TrainSettings) -> Objective:
@@ -81,18 +89,14 @@ def fit(
         scores = metrics.score(given.truth, given.probabilities, classes, threshold)
         return Validation(scores, given.loss(classes), threshold, given.merit(classes, scores))
 
-    revisions = {role: files.revision for role, files in lesson.pretrained.items()}
-    identity = derive_id(settings.model_dump_json(), lesson.version.manifest.data_checksum, *revisions.values())
-    history = trainer.train(
-        validate if held_out else None, out.resolve().with_name(f".{out.resolve().name}.{identity}.unfinished")
-    )
+    history = trainer.train(validate if held_out else None, checkpoint_of(out, lesson.checksum))
     best, manifest = best_of(history), lesson.version.manifest
     places = {"features": settings.features and str(Path(settings.features).expanduser().resolve())}
     record = RunRecord(
         memeforge=__version__,
         settings=settings.model_copy(update={role: files.name for role, files in lesson.pretrained.items()} | places),
         shape=model.shape,
-        revisions=revisions,
+        revisions={role: files.revision for role, files in lesson.pretrained.items()},
         data=os.path.relpath(lesson.version.folder.resolve(), out.resolve()),
         data_checksum=manifest.data_checksum,
         sources=[source.name for source in manifest.sources],
@@ -123,7 +127,7 @@ def fit(
             finish(draft)
             require_free(out)
             draft.replace(out.resolve())
-        for checkpoint in out.resolve().parent.glob(f".{escape(out.resolve().name)}.{'?' * len(identity)}.unfinished"):
+        for checkpoint in checkpoints_of(out):
             checkpoint.unlink()
 
     team.by_the_leader(save)

@@ -3,6 +3,7 @@
 import math
 import random
 import time
+import zipfile
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -156,14 +157,32 @@ class Trainer:
                 (draft / "new").replace(checkpoint)
 
     def _resume(self, checkpoint: Path) -> None:
-        saved = torch.load(checkpoint, "cpu", weights_only=True)
+        try:
+            states, progress = self._read(checkpoint)
+        except Exception as error:  # damage shows as zipfile's, pickle's, torch's and the system's errors
+            log.warning(
+                "The checkpoint %s is damaged (%s), so training starts afresh.", checkpoint, type(error).__name__
+            )
+            return
         for name, part in self._parts().items():
-            part.load_state_dict(saved.pop(name))
+            part.load_state_dict(states[name])
+        self._progress = progress
+        log.info("Resuming at step %d of epoch %d", progress.step + 1, len(progress.history) + 1)
+
+    def _read(self, checkpoint: Path) -> tuple[dict[str, Any], _Progress]:
+        """Read and check all of it before any is used, so that no state is left half loaded."""
+        with zipfile.ZipFile(checkpoint) as archive:
+            if damaged := archive.testzip():  # torch writes checksums, but does not check them
+                raise zipfile.BadZipFile(damaged)
+        saved = torch.load(checkpoint, "cpu", weights_only=True)
+        states = {name: saved.pop(name) for name in self._parts()}
+        theirs, ours = ({k: v.shape for k, v in state.items()} for state in (states["model"], self._model.state_dict()))
+        if theirs != ours:
+            raise ValueError("it holds another model's weights")
         history = [
             Epoch(**{**e, "validation": e["validation"] and Validation(**e["validation"])}) for e in saved["history"]
         ]
-        self._progress = _Progress(**{**saved, "history": history})
-        log.info("Resuming at step %d of epoch %d", self._progress.step + 1, len(history) + 1)
+        return states, _Progress(**{**saved, "history": history})
 
 
 def best_of(history: list[Epoch]) -> Epoch:

@@ -1,6 +1,7 @@
 """A saved training run. Reading its record loads no model."""
 
 from dataclasses import dataclass
+from glob import escape
 from pathlib import Path
 from typing import Self
 
@@ -83,3 +84,13 @@ class Run:
     def open(cls, folder: Path) -> Self:
         remedy = "Make one with `memeforge finetune visualbert`."
         return cls(folder, read_record(folder / RECORD, RunRecord, "a training run", remedy))
+
+
+def checkpoint_of(out: Path, checksum: str) -> Path:
+    """Where an unfinished run is saved. `checksum` is that of all that it learns from."""
+    return out.resolve().with_name(f".{out.resolve().name}.{checksum}.unfinished")
+
+
+def checkpoints_of(out: Path) -> list[Path]:
+    """Of every unfinished run that was meant for this folder."""
+    return sorted(out.resolve().parent.glob(f".{escape(out.resolve().name)}.{'?' * 16}.unfinished"))

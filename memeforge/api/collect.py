@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, get_args
 
-from memeforge.api.common import Names, PathLike, as_names
+from memeforge.api.common import Names, PathLike, as_names, retry_if_cache_lost
 from memeforge.errors import MemeforgeError
 from memeforge.files import listed_lines
 from memeforge.meme import Rights
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from memeforge.sources.scraper import ScrapeResult
 
 
+@retry_if_cache_lost
 def add(
     path: PathLike,
     *,

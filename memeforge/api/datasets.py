@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memeforge.api.common import Names, PathLike, as_names, as_path, named_or_latest, runner_with
+from memeforge.api.common import Names, PathLike, as_names, as_path, named_or_latest, retry_if_cache_lost, runner_with
 from memeforge.errors import MemeforgeError
 from memeforge.files import first_free
 from memeforge.workspace import Workspace, above, exists, locate
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from memeforge.pipeline.publishing import PublishResult
 
 
+@retry_if_cache_lost
 def build(
     out: PathLike | None = None,
     *,

@@ -4,7 +4,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memeforge.api.common import PathLike, as_path, borrowed_runner, open_version
+from memeforge.api.common import PathLike, as_path, borrowed_runner, open_version, retry_if_cache_lost
 from memeforge.workspace import Workspace, exists
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ def diff(before: PathLike, after: PathLike) -> "Diff":
     return differences(open_version(before, None), open_version(after, None))
 
 
+@retry_if_cache_lost
 def explain(name: str, *, data: PathLike | None = None, workspace: PathLike | None = None) -> "Explanation":
     """Where a meme came from, what was measured of it, and why it was kept or dropped."""
     from memeforge.pipeline import explanation
@@ -29,6 +30,7 @@ def explain(name: str, *, data: PathLike | None = None, workspace: PathLike | No
         return explanation.explain(name.strip(), opened, version)
 
 
+@retry_if_cache_lost
 def verify(version: PathLike | None = None, *, workspace: PathLike | None = None) -> "Verification":
     """Check a version's checksums, schema, counts and pictures, and that nothing leaks into train."""
     from memeforge.pipeline import verification

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memeforge.api.common import Names, PathLike, as_names, runner_with
+from memeforge.api.common import Names, PathLike, as_names, retry_if_cache_lost, runner_with
 from memeforge.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from memeforge.review import ReviewServer
 
 
+@retry_if_cache_lost
 def open_review(
     *,
     reviewer: str | None = None,
@@ -52,6 +53,7 @@ def import_decisions(path: PathLike, *, workspace: PathLike | None = None) -> "I
         return reviewing.import_decisions(opened.db, Path(path).expanduser())
 
 
+@retry_if_cache_lost
 def suspects(
     *, pipeline: PathLike = "default", overrides: Mapping[str, object] | None = None, workspace: PathLike | None = None
 ) -> "list[Suspect]":

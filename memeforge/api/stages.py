@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memeforge.api.common import PathLike, Paths, as_paths, borrowed_runner, runner_with
+from memeforge.api.common import PathLike, Paths, as_paths, borrowed_runner, retry_if_cache_lost, runner_with
 from memeforge.files import first_free
 from memeforge.sources.importers.loose import loose_memes
 from memeforge.workspace import Workspace
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 Overrides = Mapping[str, object] | None
 
 
+@retry_if_cache_lost
 def ocr(
     paths: Paths | None = None,
     *,
@@ -32,6 +33,7 @@ def ocr(
         return alone.read(job)
 
 
+@retry_if_cache_lost
 def filter(
     paths: Paths | None = None,
     *,
@@ -47,6 +49,7 @@ def filter(
         return alone.judge(job)
 
 
+@retry_if_cache_lost
 def dedupe(
     paths: Paths | None = None,
     *,
@@ -63,6 +66,7 @@ def dedupe(
         return alone.group(job, None if html is None else Path(html).expanduser())
 
 
+@retry_if_cache_lost
 def augment(
     paths: Paths | None = None,
     *,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memeforge.api.common import Names, PathLike, as_names
+from memeforge.api.common import Names, PathLike, as_names, retry_if_cache_lost
 from memeforge.classes import Classes
 from memeforge.errors import MemeforgeError
 from memeforge.meme import Rights
@@ -51,6 +51,7 @@ def status(*, workspace: PathLike | None = None) -> Status:
         return Status(opened.root, sources, queries, db.classes(), db.removals.count(), *opened.sizes(), versions, runs)
 
 
+@retry_if_cache_lost
 def remove(
     ids: Names = (),
     *,

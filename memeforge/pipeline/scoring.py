@@ -1,6 +1,5 @@
 """Evaluate runs on a split, and write what else was asked for."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +12,7 @@ from memeforge.evaluation.answers import Answers
 from memeforge.evaluation.report import Scored, Thresholds, submission
 from memeforge.files import draft_of, require_absent, require_free, write_atomically
 from memeforge.meme import TRAIN, VALIDATION, Meme, names_in
-from memeforge.pipeline.ensemble import Ensemble
+from memeforge.pipeline.ensemble import Ensemble, version_of
 from memeforge.pipeline.seen import Seen
 from memeforge.training.examples import Examples, for_scoring
 from memeforge.training.run import Run
@@ -51,14 +50,9 @@ class Evaluation:
 
 
 def data_of(run: Run) -> Version:
-    folder = Path(os.path.relpath(run.folder.resolve() / run.record.data))
-    if (
-        not run.record.data
-        or not folder.is_dir()
-        or Version.open(folder).manifest.data_checksum != run.record.data_checksum
-    ):
+    if (version := version_of(run)) is None:
         raise MemeforgeError(f"The version that {run.folder} was trained on is not where it was. Give --data.")
-    return Version.open(folder)
+    return version
 
 
 def evaluate(ensemble: Ensemble, version: Version, split: str, asked: Asked) -> Evaluation:

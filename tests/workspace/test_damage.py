@@ -12,7 +12,7 @@ from memeforge import MemeforgeError
 from memeforge.api.common import retry_if_cache_lost
 from memeforge.workspace import Workspace
 from memeforge.workspace.cache import Cache, CacheLost
-from tests.support.data import labelled, write_manifest
+from tests.support.data import contents, labelled, write_manifest
 
 PAGE = 4096
 VALUES = {f"key {n}": np.random.default_rng(n).bytes(10 + 900 * n) for n in range(12)}
@@ -98,3 +98,22 @@ def test_a_damaged_lock_file_is_mended_and_still_locks():
         Path(".memeforge/lock.sqlite").write_bytes(b"not a database" * 99)
         with pytest.raises(MemeforgeError, match="Another memeforge command"):
             memeforge.clean()
+
+
+def test_commands_carry_on_when_damage_shows_at_a_later_read():
+    memeforge.add(write_manifest("m.jsonl", labelled(range(12))))
+    memeforge.build("v1")
+
+    def damage():
+        with closing(sqlite3.connect(".memeforge/cache.sqlite")) as db, db:
+            assert db.execute("UPDATE measurements SET value = zeroblob(length(value))").rowcount
+
+    damage()
+    memeforge.build("v2")
+    assert contents("v2/data") == contents("v1/data")
+    damage()
+    assert memeforge.verify("v2").ok
+    damage()
+    assert memeforge.dedupe(Path().glob("*.jsonl")) == memeforge.dedupe("m.jsonl")
+    damage()
+    assert [meme.source_id for meme in memeforge.remove("3").memes] == ["3"]

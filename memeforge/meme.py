@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
@@ -13,10 +14,15 @@ from memeforge.page import Page
 
 Label = str | tuple[str, ...]  # a class name, or several in a multi-label set
 Rights = Literal["yes", "no", "unknown"]
+# Only a listed meme is written. The others are matched, so that their duplicates and relatives take their split:
+# one whose source is left out of this build, and one that no source lists any more.
+Presence = Literal["listed", "left_out", "former"]
 
 TRAIN, VALIDATION, TEST = "train", "validation", "test"
+PRIORITY = (TEST, VALIDATION, TRAIN)  # where two drawn splits share a family, the later one gives way
 
 _NO_DERIVATIVES = re.compile(r"(?<![a-z])nd(?![a-z])|no.?deriv", re.IGNORECASE)
+_NOT_ALPHANUMERIC = re.compile("[^a-z0-9$+<=>^|~]+")  # of ASCII; those signs are symbols, not punctuation
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +47,10 @@ class Meme:
     certainty: float | None = None  # the teacher's, also where it abstained
     keep: bool | None = None  # as a reviewer decided
     apart_from: frozenset[str] = frozenset()  # memes that a reviewer said this is not a copy of
+    content: str = ""  # its `content_key`, under which its split and decisions are stored
+    presence: Presence = "listed"
     given_splits: tuple[str, ...] = ()  # as its source names them
+    given_by: str | None = None  # the source that gave them, where its own no longer or never did
     split: str | None = None
     protected: bool = False  # in a validation or test split that its source gave
     parent_id: str | None = None
@@ -83,28 +92,37 @@ class Outcome:
 
 @dataclass(frozen=True, slots=True)
 class Assignment:
-    """The side that a meme was given in an earlier build."""
+    """The split that a build gave a meme which its source did not hold out."""
 
     split: str
-    kept: bool  # false for a duplicate, which took the side of the copy that was kept
+    kept: bool  # false for a duplicate, which took the split of the meme that was kept
+    drawn_with: Mapping[str, Any] | None = None  # the split settings; None where a published version gave it
 
 
 class Precedence(IntEnum):
     """What a meme's history says about which of its duplicates to keep. The lowest stays."""
 
     EXCLUDED = auto()  # it stands for its group, so that no duplicate takes its place
+    IN_TEST_BEFORE = auto()
     HELD_OUT_BEFORE = auto()
+    HELD_OUT_ELSEWHERE = auto()  # its source is left out, but it still keeps its duplicates out
     KEPT_BEFORE = auto()
     SEEN_BEFORE = auto()
     NEW = auto()
+    ABSENT = auto()  # it will not be written, so it must not displace a meme that will
 
     @classmethod
     def of(cls, meme: Meme, earlier: Assignment | None) -> "Precedence":
+        kept_in = earlier.split if earlier and earlier.kept else None
+        if meme.presence == "former":
+            return cls.ABSENT
         if meme.keep is False:
             return cls.EXCLUDED
-        if earlier is None or not earlier.kept:
+        if meme.presence == "left_out":
+            return cls.HELD_OUT_ELSEWHERE if meme.protected or kept_in in (VALIDATION, TEST) else cls.ABSENT
+        if kept_in is None:
             return cls.NEW if earlier is None else cls.SEEN_BEFORE
-        return cls.KEPT_BEFORE if earlier.split == TRAIN else cls.HELD_OUT_BEFORE
+        return {TEST: cls.IN_TEST_BEFORE, VALIDATION: cls.HELD_OUT_BEFORE, TRAIN: cls.KEPT_BEFORE}[kept_in]
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,6 +141,24 @@ def meme_of(result: Meme | Drop) -> Meme:
 
 def derive_id(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
+
+
+def content_key(image: str, caption: str | None) -> str:
+    """Names an image's hash and its given caption, whatever that one's case, spacing and punctuation.
+
+    Workspaces and exported decisions store these keys, so a change here needs a new format.
+    """
+    folded = unicodedata.normalize("NFKC", caption or "").casefold()
+    if folded.isascii():
+        return derive_id(image, _NOT_ALPHANUMERIC.sub("", folded))
+    return derive_id(image, "".join(c for c in folded if c != "`" and unicodedata.category(c)[0] in "LMNS"))
+
+
+def purpose_of(split: str) -> str:
+    """Train, validation or test, for a split of any name, such as `dev_seen` or `test_carved`."""
+    if split == TRAIN:
+        return TRAIN
+    return VALIDATION if split.startswith((VALIDATION, "dev")) else TEST
 
 
 def trace_of(meme: Meme) -> str:

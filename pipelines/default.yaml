@@ -25,9 +25,11 @@ dedupe:
   min_agreement: 0.8          # the share of lined-up regions that must match
   exact_up_to: 30000          # memes; a larger set is searched through an approximate index
 
-split:                        # shares to carve where no source gives held-out memes
-  validation: 0.1
-  test: 0.1
+split:
+  validation: 0.1             # the share to draw where no source gives a validation split
+  test: 0.1                   # the share to draw where no source holds any meme out
+  always: []                  # the splits to draw even beside given ones; setting a share lists its split here
+  by: family                  # or template, which also keeps all memes of one template together
   seed: 0
 
 label:

@@ -14,7 +14,7 @@ from memeforge.files import listed_lines
 from memeforge.meme import Rights
 from memeforge.parallel import cores
 from memeforge.sources.importers.discover import discover, require_findable
-from memeforge.sources.importers.listing import ReadOptions, split_name
+from memeforge.sources.importers.remembered import GivenOptions, earlier_options
 from memeforge.sources.importers.remote import HATEFUL_MEMES_TERMS, needs_acceptance
 from memeforge.workspace import Workspace
 
@@ -34,7 +34,7 @@ def add(
     text_column: str | None = None,
     label_column: str | None = None,
     id_column: str | None = None,
-    class_folders: bool = False,
+    class_folders: bool | None = None,
     classes: Names = (),
     rename: Mapping[str, str] | None = None,
     positive: str | None = None,
@@ -46,7 +46,10 @@ def add(
     per_host: int = 4,
     workspace: PathLike | None = None,
 ) -> "AddResult":
-    """Add a folder, zip, manifest, URL list, version or Hub dataset. Adding it again updates it."""
+    """Add a folder, zip, manifest, URL list, version or Hub dataset. Adding it again updates it.
+
+    A source keeps the options that it was added with, until they are given anew.
+    """
     from memeforge.sources.class_names import renamed
     from memeforge.sources.importers.importer import describe_source, import_listing
 
@@ -59,16 +62,17 @@ def add(
         raise MemeforgeError(f"{HATEFUL_MEMES_TERMS} To accept, pass --accept-license.")
     require_findable(path)  # before a workspace is made for it
     columns = {"image": image_column, "text": text_column, "label": label_column, "id": id_column}
-    chosen = {role: column for role, column in columns.items() if column}
+    given = GivenOptions(columns, class_folders, rename or {}, split)
     with (
         Workspace.open(workspace) as opened,
         _intake(opened, per_host, allow_private_hosts) as intake,
         TemporaryDirectory(dir=opened.scratch) as scratch,
     ):
-        listing = renamed(discover(path, ReadOptions(chosen, class_folders, Path(scratch))), rename or {})
-        if split is not None:
-            listing = replace(listing, rows=[replace(row, split=split_name(split)) for row in listing.rows])
+        earlier = earlier_options(path, name, opened.db)
+        reading = given.reading(earlier, Path(scratch))
+        listing = renamed(discover(path, reading), given.rename, earlier.rename)
         source = describe_source(listing, opened.db, name, names, license, credit, redistributable)
+        source = replace(source, options=given.laid_over(source.options, reading, listing))
         return import_listing(opened, intake, listing, source, positive)
 
 

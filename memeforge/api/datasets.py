@@ -3,12 +3,10 @@
 from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memeforge.api.common import Names, PathLike, as_names, as_path, named_or_latest, retry_if_cache_lost, runner_with
 from memeforge.errors import MemeforgeError
-from memeforge.files import first_free
 from memeforge.workspace import Workspace, above, exists, locate
 
 if TYPE_CHECKING:
@@ -25,23 +23,26 @@ def build(
     overrides: Mapping[str, object] | None = None,
     only: Names = (),
     without: Names = (),
+    resplit: bool = False,
     workers: int | None = None,
     ray: str | None = None,
     workspace: PathLike | None = None,
 ) -> "BuildResult":
-    """Run the pipeline on the workspace and write a version: by default v1, v2 and so on. `ray` names a cluster."""
+    """Run the pipeline on the workspace and write a version: by default v1, v2 and so on.
+
+    `resplit` forgets the splits that earlier builds drew, and draws afresh. `ray` names a cluster.
+    """
     from memeforge.pipeline.build import build as run_build
     from memeforge.pipeline.cluster import joined
     from memeforge.pipeline.settings import load_pipeline
 
     settings = load_pipeline(pipeline, overrides)
-    folder = first_free("v{}") if out is None else Path(out).expanduser()
     with (
         Workspace.existing(workspace) as opened,
         nullcontext() if ray is None else joined(ray.strip(), opened.scratch) as cluster,
     ):
         runner = replace(runner_with(opened.cache, workers), cluster=cluster)
-        return run_build(opened, folder, settings, runner, as_names(only), as_names(without))
+        return run_build(opened, as_path(out), settings, runner, as_names(only), as_names(without), resplit)
 
 
 def publish(

@@ -103,7 +103,11 @@ def _job(
         with Workspace.existing(workspace) as opened:
             inputs = merged(list(opened.db.memes()), list(opened.db.sources()), settings)
             yield alone.Job(
-                inputs, opened.db.assignments(), opened.db.classes(), settings, runner_with(opened.cache, workers)
+                inputs,
+                opened.db.history.assignments(),
+                opened.db.classes(),
+                settings,
+                runner_with(opened.cache, workers),
             )
     else:
         with borrowed_runner(workspace, workers) as runner:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memeforge.api.common import Names, PathLike, as_names, retry_if_cache_lost
+from memeforge.api.common import Names, PathLike, as_names, retry_if_cache_lost, runner_with
 from memeforge.classes import Classes
 from memeforge.errors import MemeforgeError
 from memeforge.meme import Rights
@@ -71,11 +71,26 @@ def remove(
         return takedown.remove(opened, *asked, load_pipeline(), dry_run)
 
 
-def clean(*, workspace: PathLike | None = None) -> int:
-    """Delete cached measurements and pictures that no meme uses, and return the bytes freed."""
+@retry_if_cache_lost
+def clean(*, force: bool = False, workspace: PathLike | None = None) -> int:
+    """Delete cached measurements and pictures that no meme uses, and return the bytes freed.
+
+    Images that are older than the database, and unknown to it, stop this unless `force` is set.
+    """
     with Workspace.existing(workspace) as opened:
         opened.require_alone()
+        opened.db.require_sound()
+        if not force:
+            opened.require_no_strays()
         before = sum(opened.sizes())
+        opened.db.former.forget_those_without_history()
+        if spare := opened.db.spare_former_memes():
+            from memeforge.pipeline.settings import load_pipeline
+            from memeforge.pipeline.succession import signatures_of
+
+            measured = signatures_of(spare, load_pipeline(), runner_with(opened.cache, None))
+            with opened.db.transaction():
+                opened.db.former.keep_only_signatures(*measured)
         opened.cache.clear()
-        opened.drop_unused_pictures()
+        opened.drop_unused_pictures(strays_too=force)
         return max(0, before - sum(opened.sizes()))

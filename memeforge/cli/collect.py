@@ -30,7 +30,7 @@ def add(
     text_column: Column = None,
     label_column: Column = None,
     id_column: Column = None,
-    class_folders: Annotated[bool, typer.Option("--class-folders", help="A picture's folder names its class.")] = False,
+    class_folders: Annotated[bool | None, typer.Option(help="A picture's folder names its class.")] = None,
     classes: Annotated[str | None, typer.Option(help="Names for the labels 0, 1, 2..., with commas between.")] = None,
     rename: Annotated[
         list[str] | None, typer.Option(metavar="OLD=NEW", help="Respell a class. May be repeated.")

@@ -29,6 +29,9 @@ def build(
     settings: Set = None,
     only: Annotated[list[str] | None, typer.Option(help="Use only this source. May be repeated.")] = None,
     without: Annotated[list[str] | None, typer.Option(help="Leave out this source. May be repeated.")] = None,
+    resplit: Annotated[
+        bool, typer.Option("--resplit", help="Forget the splits that earlier builds drew, and draw afresh.")
+    ] = False,
     engine: Engine = None,
     workers: Workers = None,
     ray: Annotated[
@@ -49,13 +52,17 @@ def build(
         overrides=changes,
         only=only or (),
         without=without or (),
+        resplit=resplit,
         workers=workers,
         ray=ray,
         workspace=workspace,
     )
     manifest = result.manifest
-    output.record({"path": result.path, "already_built": result.already_built, **manifest.model_dump()})
+    output.record(
+        {"path": result.path, "already_built": result.already_built, "notes": result.notes, **manifest.model_dump()}
+    )
     show_manifest(output, manifest)
+    output.say(*result.notes)
     output.say(f"{result.path} already holds exactly this." if result.already_built else f"Built {result.path}.")
     if any(split.labelled or split.weak_labels for split in manifest.splits.values()):
         output.say(f"Next: memeforge finetune visualbert --data {shlex.quote(str(result.path))}")

@@ -30,7 +30,7 @@ def review(
         done = memeforge.import_decisions(import_, workspace=workspace)
         output.item(done, f"Decisions imported: {done.new:,} new, {done.already_here:,} here already.")
         if done.about_absent_memes:
-            output.say(f"{done.about_absent_memes:,} are about memes that are not here. Add them under the same names.")
+            output.say(f"{done.about_absent_memes:,} are about memes that are not here. They apply once those are.")
         if done.about_removed_memes:
             output.say(f"{done.about_removed_memes:,} are about removed memes, and were left out.")
     if export:

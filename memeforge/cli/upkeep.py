@@ -75,9 +75,13 @@ def remove(
         out.say("Removed. Versions, runs and what you have published are as they were: delete those yourself.")
 
 
-def clean(workspace: Workspace = None, as_json: Json = False) -> None:
+def clean(
+    force: Annotated[bool, typer.Option("--force", help="Also delete images that the database never listed.")] = False,
+    workspace: Workspace = None,
+    as_json: Json = False,
+) -> None:
     """Free the workspace's caches. No meme is lost."""
-    freed = memeforge.clean(workspace=workspace)
+    freed = memeforge.clean(force=force, workspace=workspace)
     Output(as_json).item(
         {"freed_bytes": freed}, f"Freed {_megabytes(freed)}. The next build measures its pictures again."
     )

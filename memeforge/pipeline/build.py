@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,11 +12,11 @@ from memeforge.dataset.reader import Version
 from memeforge.dataset.schema import Schema
 from memeforge.dataset.writer import Row, write_version
 from memeforge.errors import MemeforgeError
-from memeforge.files import draft_of, is_free, require_free, require_room
-from memeforge.meme import TRAIN, VALIDATION, Assignment, Drop, Meme
+from memeforge.files import draft_of, first_free, is_free, require_free, require_room
+from memeforge.meme import TRAIN, VALIDATION, Drop, Meme
 from memeforge.pipeline.copies import plan_copies
 from memeforge.pipeline.inputs import choose_sources
-from memeforge.pipeline.judgement import judge_workspace, require_memes
+from memeforge.pipeline.judgement import Judgement, judge_workspace, require_memes
 from memeforge.pipeline.painting import has_drawn, paint
 from memeforge.pipeline.runner import Runner
 from memeforge.pipeline.settings import Pipeline
@@ -25,6 +25,9 @@ from memeforge.progress import track
 from memeforge.stages.augment.transforms import check
 from memeforge.stages.label import classes_for
 from memeforge.workspace import Workspace
+from memeforge.workspace.database import Database
+
+_NUMBERED = "v{}"
 
 
 @dataclass(frozen=True)
@@ -33,17 +36,21 @@ class BuildResult:
     manifest: Manifest
     dropped: list[Drop]
     already_built: bool  # the folder held exactly this
+    notes: list[str]  # about the splits
 
 
 def build(
     workspace: Workspace,
-    out: Path,
+    named: Path | None,
     pipeline: Pipeline,
     runner: Runner,
     only: Sequence[str],
     without: Sequence[str],
+    resplit: bool = False,
 ) -> BuildResult:
-    if not (out / MANIFEST).exists():
+    """Without a `named` folder, the version goes in the first of v1, v2... that is free when it is done."""
+    out = named or first_free(_NUMBERED)
+    if named and not (out / MANIFEST).exists():
         require_free(out)
     drawn_before = has_drawn(pipeline.augment, runner)
     if pipeline.augment.varies and not drawn_before:  # a mistake in the transforms is reported before the long work
@@ -52,12 +59,12 @@ def build(
     for_the_cache = 0 if drawn_before else pipeline.augment.copies
     times = 1 + pipeline.augment.copies + pipeline.augment.restyles + for_the_cache
     require_room(out, times * sum(path.stat().st_size for path in pictures if path.is_file()))
-    db, judged = workspace.db, judge_workspace(workspace, pipeline, runner, only, without)
+    judged = judge_workspace(workspace, pipeline, runner, only, without, resplit)
     require_memes(judged)
     copies = plan_copies(judged.kept, [drop.meme for drop in judged.dropped], judged.classes, pipeline, runner)
     splits = _by_split([*judged.kept, *copies.memes])
     classes = _with_positive(judged.classes)
-    manifest = summarise(splits, judged.dropped, judged.sources, classes, pipeline, copies.not_drawn)
+    manifest = summarise(splits, judged.dropped, judged.inputs.sources, classes, pipeline, copies.not_drawn)
     schema = Schema(classes, judged.kept)
 
     painted = paint([m for memes in splits.values() for m in memes if m.parent_id], copies, pipeline.augment, runner)
@@ -75,16 +82,26 @@ def build(
 
     with draft_of(out) as draft:
         manifest = write_version(draft, manifest, schema.features, rows_of, judged.dropped)
-        already_built = _holds_already(out, manifest)
-        with db.transaction():
-            if db.assignments() != judged.earlier:
-                raise MemeforgeError("Another build assigned splits meanwhile. Run this one again.")
-            db.save_assignments(_assignments(judged.sides, judged.dropped))
-            db.save_classes(classes_for(db.classes(), pipeline.label))
-            db.record_output("version", out, manifest.data_checksum)
+        with workspace.db.transaction():  # other builds wait here
+            out = named or first_free(_NUMBERED)
+            already_built = _holds_already(out, manifest)
+            _save_splits(workspace.db, judged, resplit)
+            workspace.db.save_classes(classes_for(workspace.db.classes(), pipeline.label))
+            workspace.db.record_output("version", out, manifest.data_checksum)
+            out.resolve().mkdir(exist_ok=True)  # so that the next of them takes another number
         if not already_built:
             draft.replace(out.resolve())
-    return BuildResult(out, manifest, judged.dropped, already_built)
+    return BuildResult(out, manifest, judged.dropped, already_built, judged.notes)
+
+
+def _save_splits(db: Database, judged: Judgement, resplit: bool) -> None:
+    stored, read = db.history.splits(), judged.inputs.stored_splits
+    # A build that has meanwhile drawn the very same splits is no obstacle.
+    if stored != read and stored != {meme.content: a.split for meme, a in judged.assignments} | read:
+        raise MemeforgeError("Another build assigned splits meanwhile. Run this one again.")
+    if resplit:
+        db.history.forget_drawn(except_for=judged.inputs.left_out)
+    db.history.save_assignments(judged.assignments)
 
 
 def _by_split(memes: list[Meme]) -> dict[str, list[Meme]]:
@@ -120,12 +137,3 @@ def _holds_already(out: Path, manifest: Manifest) -> bool:
     if existing.manifest != manifest or existing.damaged_files():
         raise MemeforgeError(f"{out} holds a different version, which is never overwritten. Give --out a new name.")
     return True
-
-
-def _assignments(sides: Mapping[str, str], dropped: Sequence[Drop]) -> dict[str, Assignment]:
-    kept = {meme_id: Assignment(side, kept=True) for meme_id, side in sides.items()}
-    originals = {drop.meme.id: drop.duplicate_of for drop in dropped if drop.duplicate_of}
-    copies = {
-        copy: Assignment(sides[original], kept=False) for copy, original in originals.items() if original in sides
-    }
-    return kept | copies

@@ -67,7 +67,7 @@ def explain(name: str, workspace: Workspace | None, named: Version | None) -> Ex
     (shown,) = db.browser.memes([entry.id])
     outcome = {key: shown[key] for key in _OUTCOME} if shown["split"] or shown["stage"] else None
     page, fingerprint = _measurements(workspace.cache.of_picture(entry.picture.sha256) if entry.picture else {})
-    sightings, decisions = db.sightings.of_meme(entry.id), db.decisions.about(entry.id)
+    sightings, decisions = db.sightings.of_meme(entry.id), db.decisions.about(entry.content)
     return Explanation(
         entry.id, _origin(entry, workspace), sightings, page, fingerprint, decisions, outcome, appearances
     )

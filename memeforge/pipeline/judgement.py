@@ -1,48 +1,57 @@
 """What becomes of each meme: every stage before any copy is drawn or any file is written."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from memeforge.classes import Classes
 from memeforge.errors import MemeforgeError
-from memeforge.meme import TRAIN, Assignment, Drop, Meme, Outcome
-from memeforge.pipeline.inputs import choose_sources, merged
+from memeforge.meme import Assignment, Drop, Meme
+from memeforge.pipeline.inputs import Inputs, read_inputs
+from memeforge.pipeline.matching import Deduped
 from memeforge.pipeline.runner import Runner
 from memeforge.pipeline.selection import select
 from memeforge.pipeline.settings import Pipeline
+from memeforge.pipeline.succession import hand_on_decisions, matched_by_signature
 from memeforge.pipeline.summary import count_drops
 from memeforge.pipeline.teaching import Teaching
 from memeforge.stages.label import classes_for, weak_labels
-from memeforge.stages.split import assign_sides, split
+from memeforge.stages.split import Placement, split
 from memeforge.workspace import Workspace
-from memeforge.workspace.records import Source
-from memeforge.workspace.removals import Removals
+from memeforge.workspace.database import Database
 
 
 @dataclass(frozen=True)
 class Judgement:
-    sources: list[Source]
+    inputs: Inputs
     classes: Classes
     kept: list[Meme]  # each with its split and any weak label
     dropped: list[Drop]
-    sides: dict[str, str]
-    earlier: dict[str, Assignment]
+    assignments: list[tuple[Meme, Assignment]]  # for a build to store
+    notes: list[str]
 
 
 def judge_workspace(
-    workspace: Workspace, pipeline: Pipeline, runner: Runner, only: Sequence[str] = (), without: Sequence[str] = ()
+    workspace: Workspace,
+    pipeline: Pipeline,
+    runner: Runner,
+    only: Sequence[str] = (),
+    without: Sequence[str] = (),
+    resplit: bool = False,
 ) -> Judgement:
     db = workspace.db
-    with db.transaction():  # one consistent view, whatever else is writing
-        sources = choose_sources(workspace, only, without)
-        inputs = merged(list(db.memes()), list(db.sources()), pipeline)
-        earlier, classes = db.assignments(), classes_for(db.classes(), pipeline.label)
-    selected = _select_from({source.name for source in sources}, inputs, earlier, db.removals, pipeline, runner)
-    sides = assign_sides(selected.kept, earlier, pipeline.split)
-    placed = split(selected.kept, sides)
-    kept = weak_labels(placed, classes, pipeline.label, Teaching(placed, classes, pipeline.label, runner).opinions)
-    db.outcomes.save(kept, selected.dropped)
-    return Judgement(sources, classes, kept, selected.dropped, sides, earlier)
+    while True:  # a meme that inherits a decision must be judged again with it
+        inputs = read_inputs(workspace, pipeline, only, without, resplit)
+        selected = select(inputs.memes, inputs.earlier, pipeline, runner, removals=db.removals)
+        if not hand_on_decisions(db, inputs.former, selected, pipeline, runner):
+            break
+    placed = _place(inputs, selected, db, pipeline, runner)
+    classes = classes_for(inputs.classes, pipeline.label)
+    teaching = Teaching(placed.kept, classes, pipeline.label, runner)
+    kept = weak_labels(placed.kept, classes, pipeline.label, teaching.opinions)
+    others = [drop for drop in selected.dropped if drop.stage != "dedupe" and drop.meme.presence == "listed"]
+    dropped = [*inputs.dropped, *others, *placed.dropped]
+    db.outcomes.save(kept, dropped)
+    return Judgement(inputs, classes, kept, dropped, placed.assignments, placed.notes)
 
 
 def require_memes(judgement: Judgement) -> None:
@@ -53,20 +62,25 @@ def require_memes(judgement: Judgement) -> None:
         raise MemeforgeError(f"There are no memes to build from. {why} Add or scrape some.")
 
 
-def _select_from(
-    sources: set[str],
-    inputs: Outcome,
-    earlier: Mapping[str, Assignment],
-    removals: Removals,
-    pipeline: Pipeline,
-    runner: Runner,
-) -> Outcome:
-    """Held-out memes of the other sources still keep their copies out, so that versions stay comparable."""
+def _place(inputs: Inputs, selected: Deduped, db: Database, pipeline: Pipeline, runner: Runner) -> Placement:
+    duplicates = [drop for drop in selected.dropped if drop.stage == "dedupe"]
+    duplicates += matched_by_signature(selected.kept, inputs.former, inputs.earlier, db, pipeline, runner)
+    # An excluded meme is not written, but its relatives still belong in its split.
+    excluded = [replace(drop.meme, presence="left_out") for drop in selected.dropped if drop.stage == "review"]
+    memes = [*_with_corrections(selected.kept, duplicates), *excluded]
+    return split(memes, duplicates, selected.links, inputs.earlier, pipeline.split)
 
-    def held_out(meme: Meme) -> bool:
-        return meme.protected or (meme.id in earlier and earlier[meme.id].kept and earlier[meme.id].split != TRAIN)
 
-    taking_part = [meme for meme in inputs.kept if meme.source in sources or held_out(meme) or meme.keep is False]
-    selected = select(taking_part, earlier, pipeline, runner, removals=removals)
-    kept = [meme for meme in selected.kept if meme.source in sources]
-    return Outcome(kept, [drop for drop in (*inputs.dropped, *selected.dropped) if drop.meme.source in sources])
+def _with_corrections(memes: Sequence[Meme], duplicates: Sequence[Drop]) -> list[Meme]:
+    """A meme that is kept in the place of a left-out one takes the caption that a reviewer gave that one."""
+    corrected = {
+        drop.duplicate_of: drop.meme.text
+        for drop in duplicates
+        if drop.meme.presence == "left_out" and drop.meme.text_source == "review"
+    }
+    return [
+        replace(meme, text=corrected[meme.id], text_source="review", uncorrected_text=meme.text)
+        if meme.id in corrected and meme.text_source != "review" and not meme.protected
+        else meme
+        for meme in memes
+    ]

@@ -1,7 +1,7 @@
 """Record people's decisions, move them between workspaces, and point them at labels that look wrong."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, get_args
@@ -47,16 +47,26 @@ def classes_to_offer(db: Database, named: list[str]) -> Classes:
 
 def decide(db: Database, offered: Classes, meme_id: str, kind: object, value: object, reviewer: str) -> None:
     with db.transaction():
-        if db.entry(meme_id) is None:
+        if (entry := db.entry(meme_id)) is None:
             raise MemeforgeError("That meme is no longer in the workspace.")
         classes = db.classes().extended(offered.names)
         try:
             checked = _checked(kind, value, classes)
         except ValueError as error:
             raise MemeforgeError(f"The decision was not saved: {error}") from error
-        db.decisions.add([Decision(meme_id, *checked, reviewer, db.decisions.next_time(meme_id))])
+        group = map(db.entry, db.browser.duplicates_of(meme_id) if kind == "keep" else ())
+        contents = tuple(member.content for member in (entry, *group) if member)
+        db.decisions.add([Decision(meme_id, *checked, reviewer, db.decisions.next_time(contents), contents)])
         if kind == "label":
             db.save_classes(classes)
+
+
+def undo(db: Database, reviewer: str) -> tuple[Kind, list[str]]:
+    """Take back the reviewer's latest decision. Return its kind and the memes that it bound, the chosen one first."""
+    with db.transaction():
+        if (undone := db.decisions.undo(reviewer)) is None:
+            raise MemeforgeError("You have no decision left to undo.")
+        return undone.kind, sorted(db.ids_with(undone.contents), key=lambda meme_id: meme_id != undone.id)
 
 
 def export_decisions(db: Database, path: Path) -> int:
@@ -72,7 +82,7 @@ def import_decisions(db: Database, path: Path) -> Imported:
     for number, line in enumerate(read_text(path).split("\n"), 1):
         try:
             records += [(number, Decision(**json.loads(line)))] if line.strip() else []
-        except (ValueError, TypeError) as error:
+        except (ValueError, TypeError, RecursionError) as error:
             raise MemeforgeError(
                 f"{path}, line {number} is not a decision. Give a file that `memeforge review --export` wrote."
             ) from error
@@ -82,18 +92,16 @@ def import_decisions(db: Database, path: Path) -> Imported:
             classes = _classes_in([record.value for _, record in records if record.kind == "label"])
         for number, record in records:
             try:
-                made_at = datetime.fromisoformat(record.made_at)
-                if not (made_at.tzinfo and _is_text(record.id) and _is_text(record.made_by) and record.made_by):
-                    raise ValueError("it needs an id, who made it, and a time with its zone.")
-                checked = _checked(record.kind, record.value, classes)
+                decision = _imported(record, classes)
             except (ValueError, TypeError) as error:
                 raise MemeforgeError(f"{path}, line {number}: {error} Nothing was imported.") from error
-            decisions += [Decision(record.id, *checked, record.made_by, timestamp(made_at))] * (
-                record.id not in removed
-            )
+            contents = tuple(key for key in decision.contents if key not in removed)
+            # An id may be another workspace's for a meme that is here, so content has the last word.
+            if db.ids_with(contents) or (decision.id not in removed and contents == decision.contents):
+                decisions.append(replace(decision, contents=contents))
         new = db.decisions.add(decisions)
         db.save_classes(classes)
-        absent = sum(db.entry(decision.id) is None for decision in decisions)
+        absent = sum(not db.ids_with(db.decisions.bound(decision).contents) for decision in decisions)
     return Imported(new, len(decisions) - new, absent, len(records) - len(decisions))
 
 
@@ -107,6 +115,18 @@ def suspects(workspace: Workspace, pipeline: Pipeline, runner: Runner) -> list[S
         for meme, doubt, suggested in sorted(doubts, key=lambda found: -found[1])
         if meme.label_source != "review" and suggested != meme.label
     ]
+
+
+def _imported(record: Decision, classes: Classes) -> Decision:
+    made_at = datetime.fromisoformat(record.made_at)
+    if not (made_at.tzinfo and _is_text(record.id) and _is_text(record.made_by) and record.made_by):
+        raise ValueError("it needs an id, who made it, and a time with its zone.")
+    contents, apart_from = record.contents, record.apart_from
+    if not all(isinstance(keys, list | tuple) and all(map(_is_text, keys)) for keys in (contents, apart_from)):
+        raise ValueError("its contents and apart_from must be lists, as `memeforge review --export` wrote them.")
+    kind, value = _checked(record.kind, record.value, classes)
+    others = tuple(apart_from) if kind == "apart" else ()
+    return Decision(record.id, kind, value, record.made_by, timestamp(made_at), tuple(contents), others)
 
 
 def _classes_in(labels: list[Any]) -> Classes:

@@ -1,12 +1,13 @@
 """The stages that decide which memes stay, in their order."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from memeforge.measure import Measurer
 from memeforge.measure.fingerprint import Fingerprints
 from memeforge.meme import Assignment, Drop, Meme, Outcome, Precedence
-from memeforge.pipeline.matching import match_memes
+from memeforge.pipeline.matching import Deduped, match_memes
 from memeforge.pipeline.runner import Runner
 from memeforge.pipeline.settings import Pipeline
 from memeforge.stages.filter import filter_memes
@@ -39,15 +40,30 @@ def select(
     *,
     filtering: bool = True,
     removals: Removals | None = None,
-) -> Outcome:
-    """Measure, filter and dedupe."""
+) -> Deduped:
+    """Measure, filter and dedupe. Memes that are not listed are among the results, for the split stage."""
     if not memes:
-        return Outcome([], [])
+        return Deduped([], [], [])
     fingerprints = Fingerprints(pipeline.dedupe.model)
     read = with_captions(memes, pipeline, runner, fingerprints)
     removed = removals.likenesses(fingerprints.key) if removals else []
     allowed = Outcome.of(without_reposts(read.kept, runner.values(fingerprints), removed))
-    passed = Outcome.of(filter_memes(allowed.kept, pipeline.filter, pipeline.ocr) if filtering else allowed.kept)
-    unique = match_memes(passed.kept, lambda meme: Precedence.of(meme, earlier.get(meme.id)), pipeline, runner)
+    passed = _filtered(allowed.kept, earlier, pipeline) if filtering else Outcome(allowed.kept, [])
+    unique = match_memes(
+        passed.kept,
+        lambda meme: Precedence.of(meme, earlier.get(meme.id)),
+        pipeline,
+        runner,
+        templates=pipeline.split.by == "template",
+    )
     wanted = Outcome.of(Drop(meme, "review", "excluded") if meme.keep is False else meme for meme in unique.kept)
-    return Outcome(wanted.kept, [drop for step in (read, allowed, passed, unique, wanted) for drop in step.dropped])
+    dropped = [drop for step in (read, allowed, passed, unique, wanted) for drop in step.dropped]
+    return Deduped(wanted.kept, dropped, unique.links)
+
+
+def _filtered(memes: Sequence[Meme], earlier: Mapping[str, Assignment], pipeline: Pipeline) -> Outcome:
+    """A meme that had a split before the filter dropped it goes on as a former one, to hand that split on."""
+    listed = (meme for meme in memes if meme.presence == "listed")
+    judged = Outcome.of(filter_memes(listed, pipeline.filter, pipeline.ocr))
+    placed = [replace(drop.meme, presence="former") for drop in judged.dropped if drop.meme.id in earlier]
+    return Outcome([*judged.kept, *placed, *(meme for meme in memes if meme.presence != "listed")], judged.dropped)

@@ -19,6 +19,8 @@ from memeforge.stages.ocr import OcrSettings
 from memeforge.stages.split import SplitSettings
 from memeforge.yaml_files import parse_yaml
 
+_SHARES = {"split.validation": "validation", "split.test": "test"}
+
 
 class Pipeline(Settings):
     ocr: OcrSettings
@@ -34,12 +36,27 @@ def load_pipeline(name: str | Path = "default", overrides: Mapping[str, object] 
     """`name` is default, paper or a file; `overrides` maps keys such as `augment.copies` to values."""
     folder = shipped("pipelines")
     settings = parse_yaml((folder / "default.yaml").read_bytes(), "default.yaml")
+    usual = dict(settings["split"])
     if name != "default":
         path = folder / "paper.yaml" if name == "paper" else Path(name)
         if not path.is_file():
             raise MemeforgeError(f"There is no pipeline {name}. Give default, paper or the path of a YAML file.")
-        _apply(settings, _flattened(parse_yaml(path.read_bytes(), str(name)), str(name)), str(name))
-    return _apply(settings, overrides or {}, "--set")
+        changes = _flattened(parse_yaml(path.read_bytes(), str(name)), str(name))
+        # A version's pipeline.yaml lists every setting, so in a file only a changed share is a request.
+        changes = {key: value for key, value in changes.items() if key not in _SHARES or value != usual[_SHARES[key]]}
+        settings["split"]["always"] = _asking_for(changes, _apply(settings, changes, str(name))).split.always
+    return _asking_for(overrides or {}, _apply(settings, overrides or {}, "--set"))
+
+
+def _asking_for(changes: Mapping[str, object], pipeline: Pipeline) -> Pipeline:
+    """A share that was asked for is drawn even beside given splits, unless `split.always` says otherwise."""
+    if "split.always" in changes:
+        return pipeline
+    asked = {name for key, name in _SHARES.items() if key in changes}
+    always = [
+        name for name, share in pipeline.split.shares.items() if share and name in {*asked, *pipeline.split.always}
+    ]
+    return pipeline.model_copy(update={"split": pipeline.split.model_copy(update={"always": tuple(always)})})
 
 
 def _flattened(document: Any, origin: str) -> dict[str, object]:

@@ -8,12 +8,12 @@ from memeforge.dataset.manifest import MANIFEST
 from memeforge.dataset.reader import Version, parents_of
 from memeforge.errors import MemeforgeError
 from memeforge.measure.fingerprint import Fingerprints
-from memeforge.meme import Meme, Precedence, meme_of
+from memeforge.meme import Drop, Meme, Precedence, meme_of
 from memeforge.pipeline.matching import match_memes
 from memeforge.pipeline.runner import Runner
 from memeforge.pipeline.selection import with_captions
 from memeforge.pipeline.settings import Pipeline
-from memeforge.stages.likeness import likeness
+from memeforge.pipeline.succession import signatures_of
 from memeforge.workspace import Workspace
 from memeforge.workspace.cache import text_key
 from memeforge.workspace.removals import url_key
@@ -45,14 +45,15 @@ def remove(
     db, runner = workspace.db, Runner(workspace.cache)
     if not dry_run:
         workspace.require_alone()
-    inputs = list(db.memes())
-    memes = {meme.id: meme for meme in map(meme_of, inputs)}
+        db.require_sound()
+    inputs, former = list(db.memes()), [meme for meme in db.former_memes() if meme.sha256]
+    memes = {meme.id: meme for meme in (*map(meme_of, inputs), *former)}
     versions = [Version.open(folder) for folder in db.outputs("version") if (folder / MANIFEST).is_file()]
-    asked = _named(names, memes.values(), versions) | _collected(workspace, memes.values(), queries, sources)
+    asked = _named(workspace, names, memes.values(), versions) | _collected(workspace, inputs, queries, sources)
 
     fingerprints = Fingerprints(pipeline.dedupe.model)
-    measured = with_captions([item for item in inputs if isinstance(item, Meme)], pipeline, runner, fingerprints).kept
-    fingerprint_of = runner.values(fingerprints)
+    with_images = [item for item in (*inputs, *former) if isinstance(item, Meme)]
+    measured = with_captions(with_images, pipeline, runner, fingerprints).kept
     drops = match_memes(
         measured, lambda meme: Precedence.EXCLUDED if meme.id in asked else Precedence.NEW, pipeline, runner
     ).dropped
@@ -66,15 +67,21 @@ def remove(
 
     held = {str(version.folder): list(rows_holding(version, {*going, *by_picture})) for version in versions}
     if not dry_run:
-        likenesses = {meme.id: likeness(meme, fingerprint_of(meme.sha256)) for meme in measured if meme.id in going}
+        # What a source had unlisted goes with it, but is not banned: it may have moved to another source.
+        unlisted = [meme for meme in former if meme.source in sources and meme.id not in going]
+        gone = [*(memes[meme_id] for meme_id in going), *unlisted]
+        signatures, measured_by = signatures_of([meme for meme in gone if meme.sha256], pipeline, runner)
         # The cache goes first: were this killed after the rows went, a rerun could not find what to forget.
         in_versions = (row["sha256"] for rows in held.values() for row in rows)
-        urls = (url_key(url) for meme_id in going if (url := memes[meme_id].url))
-        texts = (text_key(meme.text) for meme in measured if meme.id in going and meme.text)
-        workspace.cache.forget({*by_picture, *in_versions, *urls, *texts})
+        urls = (url_key(meme.url) for meme in gone if meme.url)
+        texts = (text_key(meme.text) for meme in measured if meme.content in signatures and meme.text)
+        workspace.cache.forget({*(meme.sha256 for meme in gone), *in_versions, *urls, *texts})
         with db.transaction():
             for meme_id in going:
-                db.removals.take_out(memes[meme_id], likenesses.get(meme_id), fingerprints.key)
+                db.removals.take_out(memes[meme_id], signatures.get(memes[meme_id].content), measured_by)
+            db.former.keep_only_signatures({meme.content: signatures[meme.content] for meme in unlisted}, measured_by)
+            db.decisions.forget(meme.content for meme in gone)
+            db.former.forget_those_without_history()
             db.removals.forget_searches(queries, sources)
         workspace.drop_unused_pictures()
         db.compact()
@@ -95,13 +102,17 @@ def _identities(version: Version) -> Iterator[dict[str, Any]]:
         yield from version.rows(split, ["id", "parent_id", "sha256", "augmentation"])
 
 
-def _named(names: Sequence[str], memes: Collection[Meme], versions: Sequence[Version]) -> set[str]:
+def _named(
+    workspace: Workspace, names: Sequence[str], memes: Collection[Meme], versions: Sequence[Version]
+) -> set[str]:
     """A name is a meme's id, an augmented copy's id, a source's own id or a URL."""
     parents = {row["id"]: row["parent_id"] for v in versions if names for row in _identities(v) if row["id"] in names}
     ids = set()
     for name in names:
         found = [meme for meme in memes if meme.id in (name, parents.get(name))]
-        found = found or [meme for meme in memes if name in (meme.source_id, meme.url, meme.page_url)]
+        known = workspace.db.ids_named(name)
+        found = found or [meme for meme in memes if meme.id in known]
+        found = found or [meme for meme in memes if meme.presence == "former" and name in (meme.source_id, meme.url)]
         if not found:
             raise MemeforgeError(f"No meme here has the id or URL {name}. Nothing was removed.")
         if len(found) > 1:
@@ -112,8 +123,9 @@ def _named(names: Sequence[str], memes: Collection[Meme], versions: Sequence[Ver
 
 
 def _collected(
-    workspace: Workspace, memes: Collection[Meme], queries: Sequence[str], sources: Sequence[str]
+    workspace: Workspace, inputs: Sequence[Meme | Drop], queries: Sequence[str], sources: Sequence[str]
 ) -> set[str]:
+    memes = list(map(meme_of, inputs))
     searched = {*workspace.db.sightings.memes_by_query(), *(query for meme in memes for query in meme.queries)}
     for kind, asked, known in (("query", queries, sorted(searched)), ("source", sources, list(workspace.db.sources()))):
         if unknown := [name for name in asked if name not in known]:

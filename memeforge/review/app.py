@@ -10,7 +10,7 @@ from flask import Flask, Response, abort, request
 from memeforge import images
 from memeforge.classes import Classes
 from memeforge.errors import MemeforgeError, Rejected
-from memeforge.pipeline.reviewing import decide
+from memeforge.pipeline.reviewing import decide, undo
 from memeforge.workspace import Workspace
 from memeforge.workspace.browsing import Order, Search
 from memeforge.workspace.store import ImageStore
@@ -74,11 +74,10 @@ def make_app(root: Path, classes: Classes, reviewer: str) -> Flask:
             return workspace.db.browser.memes([meme_id])[0]
 
     @app.post("/api/undo")
-    def undo() -> dict[str, Any]:
+    def take_back() -> dict[str, Any]:
         with Workspace(root) as workspace:
-            if (undone := workspace.db.decisions.undo(reviewer)) is None:
-                raise MemeforgeError("You have no decision left to undo.")
-            return {"kind": undone.kind, "memes": workspace.db.browser.memes([undone.id])}
+            kind, ids = undo(workspace.db, reviewer)
+            return {"kind": kind, "memes": workspace.db.browser.memes(ids)}
 
     return app
 

@@ -1,6 +1,6 @@
 """Fit a source's labels into the workspace's one set of classes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 
 from memeforge.classes import Classes, in_usual_order
@@ -14,7 +14,7 @@ _MOST_NUMBERED_CLASSES = 1000
 
 
 def import_labels(
-    db: Database, source: Source, rows: Sequence[Row], positive: str | None
+    db: Database, source: Source, rows: Sequence[Row], positive: str | None, replaced: Set[str]
 ) -> tuple[Classes, list[Label | None]]:
     """The classes once these rows have joined, and each row's label in their spelling."""
     mentions = [value for row in rows for value in _values(row.label)]
@@ -28,7 +28,7 @@ def import_labels(
                 "Name every class, from number 0 up, with --classes."
             )
     brought = [*numbered, *in_usual_order(value for value in mentions if isinstance(value, str))]
-    others = db.given_class_names(source.name) | db.query_class_names() | _staying(db, source, rows)
+    others = db.given_class_names(source.name) | db.query_class_names() | _staying(db, source, replaced)
 
     classes = db.classes()
     in_use = classes.only([*others, *brought])
@@ -49,9 +49,9 @@ def import_labels(
     return classes, [named(row.label) for row in rows]
 
 
-def renamed(listing: Listing, new_names: Mapping[str, str]) -> Listing:
-    """Respell a listing's classes. Several may become one."""
-    if not new_names:
+def renamed(listing: Listing, new_names: Mapping[str, str], earlier: Mapping[str, str]) -> Listing:
+    """Respell a listing's classes. Several may become one. An `earlier` renaming need not apply any more."""
+    if not new_names and not earlier:
         return listing
 
     def name_of(value: int | str) -> str:
@@ -62,6 +62,9 @@ def renamed(listing: Listing, new_names: Mapping[str, str]) -> Listing:
     wanted = {old.strip().casefold(): new.strip() for old, new in new_names.items()}
     if wrong := [old for old, new in wanted.items() if not new or old not in map(str.casefold, present)]:
         raise MemeforgeError(f"--rename {wrong[0]}=... needs a new name, and an old one from: {', '.join(present)}.")
+    wanted = {old: new.strip() for old, new in earlier.items() if old in map(str.casefold, present)} | wanted
+    if not wanted:
+        return listing
 
     def respelled(label: RawLabel) -> RawLabel:
         names = tuple(wanted.get(name_of(value).casefold(), name_of(value)) for value in _values(label))
@@ -98,11 +101,10 @@ def _plain_numbers(values: set[int | str], source: Source) -> tuple[str, ...]:
     return tuple(map(str, range(max(1, *numbers) + 1))) if numbers else ()
 
 
-def _staying(db: Database, source: Source, rows: Sequence[Row]) -> set[str]:
-    """The classes of this source's memes that these rows do not replace."""
-    manifests = {row.manifest for row in rows}
+def _staying(db: Database, source: Source, replaced: Set[str]) -> set[str]:
+    """The classes of this source's memes that are listed outside the `replaced` manifests."""
     entries = db.entries(source.name).values()
-    return {name for entry in entries if set(entry.listings) - manifests for name in names_in(entry.label)}
+    return {name for entry in entries if entry.listings.keys() - replaced for name in names_in(entry.label)}
 
 
 def _check_fit(classes: Classes, others: set[str], brought: list[str], multi_label: bool, source: Source) -> None:

@@ -16,23 +16,33 @@ class MergeSettings(Settings):
 
 
 def merge(memes: Sequence[Meme], sources: Sequence[str], settings: MergeSettings) -> list[Meme]:
-    """Mark held-out memes. The first of `sources` to give a split keeps its plain name."""
+    """Mark held-out memes. The first of `sources` to give a split keeps its plain name.
+
+    A former meme gets its split but is not protected, so that a listed duplicate can take its place.
+    """
     given: dict[str, set[str]] = defaultdict(set)
     for meme in memes:
-        given[meme.source].update(meme.given_splits)
-    splits = [_held_out_split(meme, given[meme.source], settings) for meme in memes]
+        given[_giver(meme)].update(meme.given_splits)
+    splits = [_held_out_split(meme, given[_giver(meme)], settings) for meme in memes]
 
-    in_use = {(meme.source, split) for meme, split in zip(memes, splits, strict=True) if split}
+    held_out = [(meme, (_giver(meme), split)) for meme, split in zip(memes, splits, strict=True) if split]
+    # A split with no meme left to write must not keep the plain name from one that has some.
+    written = {pair for meme, pair in held_out if meme.sha256 and meme.presence == "listed"}
+    order = {source: position for position, source in enumerate(sources)}
     names: dict[tuple[str, str], str] = {}
-    for source, split in sorted(in_use, key=lambda pair: (sources.index(pair[0]), pair[1])):
+    for source, split in sorted({p for _, p in held_out}, key=lambda p: (p not in written, order.get(p[0], -1), p)):
         name = split
         while name in names.values():
             name += "_" + re.sub(r"[^a-z0-9]+", "_", source.lower())
         names[source, split] = name
     return [
-        replace(meme, split=names[meme.source, split], protected=True) if split else meme
+        replace(meme, split=names[_giver(meme), split], protected=meme.presence != "former") if split else meme
         for meme, split in zip(memes, splits, strict=True)
     ]
+
+
+def _giver(meme: Meme) -> str:
+    return meme.given_by or meme.source
 
 
 def _held_out_split(meme: Meme, given_by_source: set[str], settings: MergeSettings) -> str | None:

@@ -51,9 +51,18 @@ class Workspace:
         if not self._lock.try_alone():
             raise MemeforgeError("Another memeforge command is using this workspace. Try again when it has ended.")
 
-    def drop_unused_pictures(self) -> None:
+    def require_no_strays(self) -> None:
+        if strays := self.db.strays() & self.store.hashes():
+            raise MemeforgeError(
+                f"{self.store.root} holds {len(strays):,} images that {_DATABASE} has never listed, so that file may "
+                "have been emptied or replaced. Nothing was deleted. Restore it from a backup, or add their sources "
+                "again. To delete those images, run `memeforge clean --force`."
+            )
+
+    def drop_unused_pictures(self, strays_too: bool = False) -> None:
         """Only after `require_alone`: an import stores its pictures before their rows."""
-        self.store.keep_only(self.db.pictures_in_use())
+        in_use = self.db.pictures_in_use()
+        self.store.keep_only(in_use if strays_too else in_use | self.db.strays())
 
     def sizes(self) -> tuple[int, int]:
         """Bytes of pictures, and of cached measurements."""

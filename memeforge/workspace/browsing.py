@@ -9,9 +9,15 @@ Order = Literal["uncertain", "suspect", "duplicates"]
 
 KEPT, UNLABELLED, REVIEWED = "(kept)", "(none)", "(reviewed)"
 
-_LATEST = (
-    "(SELECT {} FROM decisions d WHERE d.meme_id = m.id AND kind = '{}' ORDER BY made_at DESC, made_by DESC LIMIT 1)"
-)
+_LATEST = """(
+    SELECT {} FROM decided b CROSS JOIN decisions USING (position)
+    WHERE b.content = m.content AND b.apart = 0 AND kind = '{}' ORDER BY made_at DESC, made_by DESC LIMIT 1
+)"""
+_SET_APART = """EXISTS (
+    SELECT 1 FROM memes kept, decided a, decided b
+    WHERE kept.id = o.duplicate_of AND a.content = m.content AND b.content = kept.content
+        AND a.position = b.position AND a.apart != b.apart
+)"""
 _KEEP, _LABEL, _TEXT = (_LATEST.format("value", kind) for kind in ("keep", "label", "text"))
 _SHOWN = f"""
     SELECT m.id, m.source, m.source_id, m.sha256, m.found_by, o.split, o.weak_label, o.label_source, o.certainty,
@@ -24,9 +30,7 @@ _SHOWN = f"""
             WHEN o.reason IS NULL OR o.reason = 'excluded' THEN NULL
             WHEN o.stage = 'filter' AND o.reason != 'removed'
                 AND ({_KEEP} = 'true' OR coalesce({_LABEL}, 'null') != 'null') THEN NULL
-            WHEN o.stage = 'dedupe' AND EXISTS (
-                SELECT 1 FROM decisions d WHERE d.meme_id = m.id AND kind = 'apart' AND instr(value, o.duplicate_of)
-            ) THEN NULL
+            WHEN o.stage = 'dedupe' AND {_SET_APART} THEN NULL
             ELSE o.reason
         END AS reason
     FROM memes m LEFT JOIN outcomes o ON o.meme_id = m.id
@@ -90,6 +94,15 @@ class Browser:
         kept = row[0] if row and row[0] else meme_id
         copies = self._db.execute("SELECT meme_id FROM outcomes WHERE duplicate_of = ? ORDER BY certainty, 1", [kept])
         return [kept, *(copy[0] for copy in copies)]
+
+    def duplicates_of(self, meme_id: str) -> list[str]:
+        """The others of its group, without leaks and without those that a reviewer has set apart."""
+        query = f"""
+            SELECT m.id, o.duplicate_of FROM outcomes o JOIN memes m ON m.id = o.meme_id
+            WHERE o.duplicate_of = ? AND o.reason = 'duplicate' AND NOT {_SET_APART}
+        """
+        members = {member for row in self._db.execute(query, [self.group_of(meme_id)[0]]) for member in row}
+        return sorted(members - {meme_id}) if meme_id in members else []
 
     def choices(self) -> dict[str, list[str]]:
         queries = {

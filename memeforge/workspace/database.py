@@ -3,25 +3,27 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
-from dataclasses import asdict, astuple, fields
+from dataclasses import asdict, astuple, fields, replace
 from pathlib import Path
 from typing import Literal
 
 from memeforge.classes import Classes
 from memeforge.errors import MemeforgeError
-from memeforge.meme import Assignment, Drop, Label, Meme, names_in
+from memeforge.meme import Drop, Label, Meme, names_in
 from memeforge.workspace.browsing import Browser
 from memeforge.workspace.decisions import Decisions, decided
+from memeforge.workspace.former import Former
+from memeforge.workspace.history import History
+from memeforge.workspace.migration import bring_up_to_date
 from memeforge.workspace.outcomes import Outcomes
-from memeforge.workspace.records import Entry, Sighting, Source
+from memeforge.workspace.records import AddOptions, Entry, Sighting, Source
 from memeforge.workspace.removals import Removals
 from memeforge.workspace.sightings import Sightings
 from memeforge.workspace.sqlite import compact, connect, transaction
 from memeforge.workspace.store import ImageStore, StoredPicture
-
-FORMAT_VERSION = 1
 
 OutputKind = Literal["version", "run"]
 
@@ -33,15 +35,8 @@ class Database:
         self._folder, self._store, self._db = path.parent, store, connect(path)
         self.sightings, self.removals = Sightings(self._db), Removals(self._db)
         self.decisions, self.outcomes, self.browser = Decisions(self._db), Outcomes(self._db), Browser(self._db)
-        found = self._db.execute("PRAGMA user_version").fetchone()[0]
-        if found > FORMAT_VERSION:
-            raise MemeforgeError(
-                f"{path.parent} has workspace format {found}, and this memeforge knows up to "
-                f"{FORMAT_VERSION}. Upgrade memeforge."
-            )
-        if not found:
-            schema = Path(__file__).with_name("schema.sql").read_text()
-            self._db.executescript(f"BEGIN IMMEDIATE; {schema} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")
+        self.history, self.former = History(self._db), Former(self._db, store)
+        bring_up_to_date(self._db, path.parent, store)
 
     def close(self) -> None:
         self._db.close()
@@ -55,11 +50,15 @@ class Database:
 
     def save_source(self, source: Source) -> None:
         values = ", ".join(f":{column.name}" for column in fields(Source))
+        row = asdict(source)
         self._db.execute(
             f"INSERT INTO sources ({_SOURCE_COLUMNS}) VALUES ({values}) "
             f"ON CONFLICT (name) DO UPDATE SET ({_SOURCE_COLUMNS}) = ({values})",
-            {**asdict(source), "numbered_classes": json.dumps(source.numbered_classes)},
+            {**row, **{name: json.dumps(row[name]) for name in ("numbered_classes", "options")}},
         )
+
+    def delete_empty_source(self, name: str) -> None:
+        self._db.execute("DELETE FROM sources WHERE name = ? AND name NOT IN (SELECT source FROM memes)", [name])
 
     def classes(self) -> Classes:
         row = self._db.execute("SELECT names, multi_label, positive FROM classes").fetchone()
@@ -88,7 +87,7 @@ class Database:
         """By id, or else by a source's own id or a URL."""
         query = """
             SELECT id FROM memes WHERE ?1 IN (source_id, url, page_url)
-            UNION SELECT meme_id FROM sightings WHERE url = ?1
+            UNION SELECT meme_id FROM sightings WHERE ?1 IN (url, final_url, page_url)
         """
         return [name] if self.entry(name) else [row[0] for row in self._db.execute(query, [name]) if row[0]]
 
@@ -120,27 +119,53 @@ class Database:
                 label, listings, found_by, meta = map(json.dumps, (e.label, e.listings, e.found_by, e.meta))
                 identity = (e.id, e.source, e.source_id, sha256, e.problem, e.problem_detail)
                 origin = (e.url, e.page_url, e.license, e.redistributable, found_by)
+                content = e.content
+                self.former.note_change(e.id, content)
                 self._db.execute(
-                    "INSERT OR REPLACE INTO memes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    (*identity, e.text, label, listings, *origin, meta),
+                    "INSERT OR REPLACE INTO memes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    (*identity, e.text, label, listings, *origin, meta, e.image_name, content),
                 )
+                self.history.bind(e.id, content)
+
+    def save_image_names(self, entries: Iterable[Entry]) -> None:
+        """A file's new name changes no meme, so outcomes stay."""
+        self._db.executemany("UPDATE memes SET image_name = ? WHERE id = ?", ((e.image_name, e.id) for e in entries))
 
     def pictures_in_use(self) -> set[str]:
         """Forget the others."""
-        self._db.execute("DELETE FROM pictures WHERE sha256 NOT IN (SELECT sha256 FROM memes WHERE sha256 NOT NULL)")
+        used = "SELECT sha256 FROM memes WHERE sha256 NOT NULL UNION SELECT sha256 FROM former WHERE sha256 NOT NULL"
+        self._db.execute("DELETE FROM strays WHERE sha256 IN (SELECT sha256 FROM pictures)")
+        self._db.execute(f"DELETE FROM pictures WHERE sha256 NOT IN ({used})")
         return {row[0] for row in self._db.execute("SELECT sha256 FROM pictures")}
+
+    def strays(self) -> set[str]:
+        """Images that were stored before this database began, and that no import has listed since."""
+        return {row[0] for row in self._db.execute("SELECT sha256 FROM strays EXCEPT SELECT sha256 FROM pictures")}
+
+    def require_sound(self) -> None:
+        """Before anything is deleted on its word."""
+        try:
+            sound = self._db.execute("PRAGMA integrity_check(1)").fetchone()[0] == "ok"
+        except sqlite3.DatabaseError:
+            sound = False
+        if not sound:
+            raise MemeforgeError(
+                f"The database in {self._folder} is damaged, so nothing was deleted. Restore it from a backup."
+            )
 
     def compact(self) -> None:
         compact(self._db)
 
     def delete_entries(self, ids: Iterable[str]) -> None:
-        self._db.executemany("DELETE FROM memes WHERE id = ?", ([meme_id] for meme_id in ids))
+        for meme_id in ids:
+            self.former.note_change(meme_id, None)
+            self._db.execute("DELETE FROM memes WHERE id = ?", [meme_id])
 
     def counts(self) -> dict[str, tuple[int, int, int]]:
         """For each source: its memes, those with a label and those without a picture."""
         query = """
-            SELECT source, count(*), sum(label != 'null' OR id IN (
-                SELECT meme_id FROM decisions WHERE kind = 'label' AND value != 'null'
+            SELECT source, count(*), sum(label != 'null' OR content IN (
+                SELECT content FROM decisions JOIN decided USING (position) WHERE kind = 'label' AND value != 'null'
             )), sum(sha256 IS NULL) FROM memes GROUP BY source
         """
         return {row[0]: (row[1], row[2], row[3]) for row in self._db.execute(query)}
@@ -149,13 +174,46 @@ class Database:
         """Every meme in order of id; one without a picture comes as a drop."""
         sources = self.sources()
         sightings, decisions = self.sightings.by_meme(), self.decisions.standing()
+        apart, holdouts = self._apart(self.decisions.apart()), self.history.inherited_holdouts()
         for row in self._db.execute("SELECT * FROM memes LEFT JOIN pictures USING (sha256) ORDER BY id"):
             entry = _entry(row)
-            meme = self._meme(entry, sources[entry.source], sightings.get(entry.id, []))
-            meme = decided(meme, decisions[meme.id]) if meme.id in decisions else meme
+            meme = self._meme(entry, row["content"], sources[entry.source], sightings.get(entry.id, []))
+            if meme.content in decisions:
+                meme = decided(meme, decisions[meme.content], apart.get(meme.content, set()))
+            if holdout := holdouts.get(meme.id):
+                meme = replace(meme, given_by=holdout.source, given_splits=holdout.splits)
             yield (Drop(meme, "add", entry.problem, {"detail": entry.problem_detail}) if entry.problem else meme)
 
-    def _meme(self, entry: Entry, source: Source, sightings: list[Sighting]) -> Meme:
+    def former_memes(self) -> list[Meme]:
+        """Content with a split or a decision that no source lists. One whose image is gone has no `sha256`."""
+        pairs = self.decisions.apart()
+        apart = self._apart([*pairs, *((b, a) for a, b in pairs)])  # a listed meme names only listed ones
+        memes, holdouts = self.former.memes(), self.history.holdouts()
+        for index, meme in enumerate(memes):
+            if holdout := holdouts.get(meme.content):
+                meme = replace(meme, given_by=holdout.source, given_splits=holdout.splits)
+            memes[index] = replace(meme, apart_from=frozenset(apart.get(meme.content, ())))
+        return memes
+
+    def spare_former_memes(self) -> list[Meme]:
+        """Those whose image nothing else needs. A signature can hand on a split, but is too loose for a decision."""
+        memes, decided = self.former.memes(), self.decisions.contents()
+        needed = {row[0] for row in self._db.execute("SELECT sha256 FROM memes")}
+        needed |= {meme.sha256 for meme in memes if meme.content in decided}
+        return [meme for meme in memes if meme.sha256 and meme.sha256 not in needed]
+
+    def _apart(self, pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
+        """For each pair's first content, the ids that the second has now."""
+        ids = defaultdict(set)
+        for content, other in pairs:
+            ids[content].update(self.ids_with([other]))
+        return ids
+
+    def ids_with(self, contents: Iterable[str]) -> list[str]:
+        query = "SELECT id FROM memes WHERE content IN (SELECT value FROM json_each(?)) ORDER BY id"
+        return [row[0] for row in self._db.execute(query, [json.dumps(list(contents))])]
+
+    def _meme(self, entry: Entry, content: str, source: Source, sightings: list[Sighting]) -> Meme:
         picture = entry.picture or StoredPicture("", "", 0, 0, animated=False)
         origin = sightings[0] if sightings else entry
         query_labels = {**entry.found_by, **{sighting.query: sighting.label for sighting in sightings}}
@@ -171,7 +229,8 @@ class Database:
             text_source=None if entry.text is None else "given",
             label=entry.label,
             label_source=None if entry.label is None else "dataset",
-            given_splits=tuple(sorted({split for split in entry.listings.values() if split})),
+            content=content,
+            given_splits=entry.given_splits,
             url=origin.url,
             page_url=origin.page_url,
             queries=tuple(sorted(query_labels)),
@@ -180,17 +239,6 @@ class Database:
             redistributable="no" if source.redistributable == "no" else entry.redistributable or source.redistributable,
             meta=entry.meta,
         )
-
-    def assignments(self) -> dict[str, Assignment]:
-        return {row[0]: Assignment(row[1], bool(row[2])) for row in self._db.execute("SELECT * FROM assignments")}
-
-    def save_assignments(self, assignments: Mapping[str, Assignment]) -> None:
-        """A stored side never changes."""
-        with self.transaction():
-            self._db.executemany(
-                "INSERT INTO assignments VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET kept = kept OR excluded.kept",
-                ((meme_id, side.split, side.kept) for meme_id, side in assignments.items()),
-            )
 
     def record_output(self, kind: OutputKind, folder: Path, data_checksum: str) -> None:
         path = os.path.relpath(folder.resolve(), self._folder)
@@ -204,7 +252,8 @@ class Database:
 
 def _source(row: sqlite3.Row) -> Source:
     numbered = tuple(json.loads(row["numbered_classes"]))
-    return Source(**{**row, "numbered_classes": numbered, "finished": bool(row["finished"])})
+    options = AddOptions(**json.loads(row["options"]))
+    return Source(**{**row, "numbered_classes": numbered, "finished": bool(row["finished"]), "options": options})
 
 
 def _label(stored: str) -> Label | None:
@@ -226,6 +275,7 @@ def _entry(row: sqlite3.Row) -> Entry:
         "url",
         "page_url",
         "license",
+        "image_name",
     )
     return Entry(
         picture=picture,

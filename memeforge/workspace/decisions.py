@@ -1,9 +1,9 @@
-"""What people decided about memes. For each meme and kind, the latest stands."""
+"""What people decided about memes. For each content and kind, the latest stands."""
 
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, Literal
@@ -17,11 +17,13 @@ Kind = Literal["label", "text", "keep", "apart"]
 
 @dataclass(frozen=True)
 class Decision:
-    id: str  # the meme's
+    id: str  # the meme's, when it was made
     kind: Kind
     value: Any
     made_by: str
     made_at: str  # UTC, in ISO 8601
+    contents: tuple[str, ...] = ()  # the content keys that it binds; by default, that of the meme which has `id` now
+    apart_from: tuple[str, ...] = ()  # likewise for the ids in the value of `apart`
 
 
 def timestamp(moment: datetime | None = None) -> str:
@@ -35,43 +37,111 @@ class Decisions:
 
     def add(self, decisions: Iterable[Decision]) -> int:
         """Return how many were new."""
-        rows = ((d.id, d.kind, json.dumps(d.value), d.made_by, d.made_at) for d in decisions)
-        return self._db.executemany("INSERT OR IGNORE INTO decisions VALUES (NULL, ?, ?, ?, ?, ?)", rows).rowcount
+        new = 0
+        for given in decisions:
+            d = self.bound(given)
+            if (position := self._position(d, by_id=not given.contents)) is None:
+                values = [d.id, d.kind, json.dumps(d.value), d.made_by, d.made_at]
+                position = self._db.execute("INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?, ?)", values).lastrowid
+                new += 1
+            elif not given.contents:  # its id may be another meme's by now
+                continue
+            keys = [*((key, False) for key in d.contents), *((key, True) for key in d.apart_from)]
+            self._db.executemany("INSERT OR IGNORE INTO decided VALUES (?, ?, ?)", ((*k, position) for k in keys))
+        return new
 
-    def next_time(self, meme_id: str) -> str:
+    def bound(self, decision: Decision) -> Decision:
+        """With content keys in the place of the ids that are known here."""
+        contents = decision.contents or [decision.id]
+        others = decision.apart_from or (decision.value if decision.kind == "apart" else ())
+        return replace(
+            decision, contents=tuple(map(self._content, contents)), apart_from=tuple(map(self._content, others))
+        )
+
+    def _content(self, key: str) -> str:
+        query = """SELECT coalesce(
+            (SELECT content FROM memes WHERE id = ?1),
+            (SELECT content FROM former WHERE id = ?1 ORDER BY rowid DESC),
+            ?1
+        )"""
+        return str(self._db.execute(query, [key]).fetchone()[0])
+
+    def _position(self, d: Decision, by_id: bool) -> int | None:
+        """Where this very decision is stored already."""
+        query = """
+            SELECT position FROM decisions WHERE (kind, made_by, made_at) = (?1, ?2, ?3) AND position IN (
+                SELECT position FROM decided WHERE apart = 0 AND content IN (SELECT value FROM json_each(?4))
+                UNION SELECT position FROM decisions WHERE meme_id = ?5
+            )
+        """
+        values = [d.kind, d.made_by, d.made_at, json.dumps(d.contents), d.id if by_id else None]
+        row = self._db.execute(query, values).fetchone()
+        return row[0] if row else None
+
+    def next_time(self, contents: Iterable[str]) -> str:
         """Now, unless a colleague's clock ran ahead: a new decision must follow those that it corrects."""
-        latest = self._db.execute("SELECT max(made_at) FROM decisions WHERE meme_id = ?", [meme_id]).fetchone()[0]
+        latest = max((decision.made_at for content in contents for decision in self.about(content)), default=None)
         return max(timestamp(), timestamp(datetime.fromisoformat(latest) + datetime.resolution) if latest else "")
 
     def undo(self, made_by: str) -> Decision | None:
-        query = (
-            "DELETE FROM decisions WHERE position = (SELECT max(position) FROM decisions WHERE made_by = ?) RETURNING *"
-        )
-        return next(map(_decision, self._db.execute(query, [made_by]).fetchall()), None)
+        position = self._db.execute("SELECT max(position) FROM decisions WHERE made_by = ?", [made_by]).fetchone()[0]
+        undone = self._where("position = ?", position)
+        self._db.execute("DELETE FROM decisions WHERE position = ?", [position])
+        return undone[0] if undone else None
 
-    def every(self) -> Iterator[Decision]:
-        return map(_decision, self._db.execute("SELECT * FROM decisions ORDER BY made_at, made_by"))
+    def every(self) -> list[Decision]:
+        return self._where("1")
 
-    def about(self, meme_id: str) -> list[Decision]:
-        query = "SELECT * FROM decisions WHERE meme_id = ? ORDER BY made_at, made_by"
-        return [_decision(row) for row in self._db.execute(query, [meme_id])]
+    def about(self, content: str) -> list[Decision]:
+        return self._where("position IN (SELECT position FROM decided WHERE content = ? AND apart = 0)", content)
 
     def standing(self) -> dict[str, dict[Kind, Any]]:
-        by_meme: dict[str, dict[Kind, Any]] = defaultdict(dict)
-        for decision in self.every():
-            earlier = by_meme[decision.id].get("apart", []) if decision.kind == "apart" else None
-            by_meme[decision.id][decision.kind] = decision.value if earlier is None else earlier + decision.value
-        return dict(by_meme)
+        query = """
+            SELECT content, kind, value FROM decisions JOIN decided USING (position)
+            WHERE apart = 0 ORDER BY made_at, made_by, position
+        """
+        by_content: dict[str, dict[Kind, Any]] = defaultdict(dict)
+        for content, kind, value in self._db.execute(query):
+            by_content[content][kind] = json.loads(value)
+        return dict(by_content)
+
+    def apart(self) -> list[tuple[str, str]]:
+        """Each content with one that a reviewer said it is not a copy of."""
+        query = "SELECT a.content, b.content FROM decided b JOIN decided a USING (position) WHERE b.apart > a.apart"
+        return [(row[0], row[1]) for row in self._db.execute(query)]
+
+    def contents(self) -> set[str]:
+        """All that some decision is about."""
+        return {row[0] for row in self._db.execute("SELECT content FROM decided")}
+
+    def hand_on(self, pairs: Iterable[tuple[str, str]]) -> int:
+        """Let the decisions on each pair's first content bind the second too. Return how many did not yet."""
+        query = "INSERT OR IGNORE INTO decided SELECT ?2, apart, position FROM decided WHERE content = ?1"
+        return self._db.executemany(query, pairs).rowcount
+
+    def forget(self, contents: Iterable[str]) -> None:
+        self._db.executemany("DELETE FROM decided WHERE content = ?", ([content] for content in contents))
+        self._db.execute("DELETE FROM decisions WHERE position NOT IN (SELECT position FROM decided WHERE apart = 0)")
+
+    def _where(self, condition: str, *values: object) -> list[Decision]:
+        keys = "(SELECT json_group_array(content) FROM decided WHERE position = d.position AND apart = {})"
+        query = f"""
+            SELECT *, {keys.format(0)} AS contents, {keys.format(1)} AS apart_from FROM decisions d
+            WHERE {condition} ORDER BY made_at, made_by, position
+        """
+        return [_decision(row) for row in self._db.execute(query, values)]
 
 
-def decided(meme: Meme, standing: Mapping[Kind, Any]) -> Meme:
+def decided(meme: Meme, standing: Mapping[Kind, Any], apart_from: Set[str]) -> Meme:
     if "label" in standing:
         label = standing["label"]
         meme = replace(meme, label=tuple(label) if isinstance(label, list) else label, label_source="review")
     if "text" in standing:
         meme = replace(meme, text=standing["text"], text_source="review", uncorrected_text=meme.text)
-    return replace(meme, keep=standing.get("keep"), apart_from=frozenset(standing.get("apart", ())))
+    return replace(meme, keep=standing.get("keep"), apart_from=frozenset(apart_from - {meme.id}))
 
 
 def _decision(row: sqlite3.Row) -> Decision:
-    return Decision(row["meme_id"], row["kind"], json.loads(row["value"]), row["made_by"], row["made_at"])
+    contents, apart_from = (tuple(sorted(json.loads(row[name]))) for name in ("contents", "apart_from"))
+    value = json.loads(row["value"])
+    return Decision(row["meme_id"], row["kind"], value, row["made_by"], row["made_at"], contents, apart_from)

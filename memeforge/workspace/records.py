@@ -4,10 +4,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from memeforge.meme import Label, Rights
+from memeforge.meme import TRAIN, Label, Rights, content_key
 from memeforge.workspace.store import StoredPicture
 
 SourceKind = Literal["hateful-memes", "manifest", "folder", "version", "search"]
+
+
+@dataclass(frozen=True)
+class AddOptions:
+    """How a source's files are read. They hold for every later `add` of it."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)  # by role
+    class_folders: bool = False
+    rename: Mapping[str, str] = field(default_factory=dict)
+    splits: Mapping[str, str] = field(default_factory=dict)  # --split, by the manifest or folder that it was for
 
 
 @dataclass(frozen=True)
@@ -20,6 +30,7 @@ class Source:
     numbered_classes: tuple[str, ...] = ()
     finished: bool = True
     credit: str | None = None  # whom to name on a dataset card
+    options: AddOptions = field(default_factory=AddOptions)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +52,24 @@ class Entry:
     redistributable: Rights | None = None
     found_by: Mapping[str, str | None] = field(default_factory=dict)
     meta: Mapping[str, Any] = field(default_factory=dict)
+    image_name: str | None = field(default=None, compare=False)  # of the file that its row named
+
+    @property
+    def content(self) -> str:
+        """Without an image, only its id tells it from others."""
+        return content_key(self.picture.sha256 if self.picture else self.id, self.text)
+
+    @property
+    def given_splits(self) -> tuple[str, ...]:
+        return splits_in(self.listings)
+
+
+def splits_in(listings: Mapping[str, str | None]) -> tuple[str, ...]:
+    return tuple(sorted({split for split in listings.values() if split}))
+
+
+def holds_out(splits: tuple[str, ...]) -> bool:
+    return any(split != TRAIN for split in splits)
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,12 +2,19 @@
 
 import sqlite3
 from collections.abc import Iterable
+from pathlib import PurePath
 
-from memeforge.meme import Meme, derive_id
+from memeforge.meme import Meme, content_key, derive_id
 
 
 def url_key(url: str) -> str:
     return derive_id("url", url)
+
+
+def row_mark(caption: str | None, image_name: str | None) -> str | None:
+    """Tells a removed row from another meme that takes its id when a source is renumbered."""
+    telling = caption or PurePath(image_name or "").stem
+    return content_key("mark", telling) if telling else None
 
 
 class Removals:
@@ -15,8 +22,12 @@ class Removals:
         self._db = connection
 
     def keys(self) -> set[str]:
-        """The ids, picture hashes and URL keys that must not come back."""
+        """The ids, content keys, picture hashes and URL keys that must not come back."""
         return {row[0] for row in self._db.execute("SELECT key FROM removals")}
+
+    def marks(self) -> dict[str, str | None]:
+        """The `row_mark` of each removed id, where it is known."""
+        return {row[0]: row[1] for row in self._db.execute("SELECT key, mark FROM removals WHERE kind = 'id'")}
 
     def count(self) -> int:
         return int(self._db.execute("SELECT count(*) FROM removals WHERE kind = 'id'").fetchone()[0])
@@ -30,11 +41,16 @@ class Removals:
         urls = [row[0] for row in self._db.execute("SELECT url FROM sightings WHERE meme_id = ?", [meme.id])]
         self._record("picture", [meme.sha256] if meme.sha256 else [])
         self._record("url", [url_key(url) for url in (*urls, meme.url) if url])
+        self._record("content", [meme.content])
+        row = self._db.execute("SELECT text, image_name FROM memes WHERE id = ?", [meme.id]).fetchone()
+        mark = row_mark(*row) if row else row_mark(meme.text if meme.text_source == "given" else None, None)
         self._db.execute(
-            "INSERT OR REPLACE INTO removals VALUES (?, 'id', ?, ?, datetime())", [meme.id, likeness, measured_by]
+            "INSERT OR REPLACE INTO removals VALUES (?, 'id', ?, ?, datetime(), ?)",
+            [meme.id, likeness, measured_by, mark],
         )
-        for table, column in (("sightings", "meme_id"), ("decisions", "meme_id"), ("memes", "id")):
-            self._db.execute(f"DELETE FROM {table} WHERE {column} = ?", [meme.id])
+        self._db.execute("DELETE FROM sightings WHERE meme_id = ?", [meme.id])
+        self._db.execute("DELETE FROM memes WHERE id = ?", [meme.id])
+        self._db.execute("DELETE FROM former WHERE content = ? OR sha256 = ?", [meme.content, meme.sha256])
 
     def forget_searches(self, queries: Iterable[str], sources: Iterable[str]) -> None:
         self._db.executemany("DELETE FROM sightings WHERE query = ?", ([query] for query in queries))
@@ -43,5 +59,5 @@ class Removals:
             self._db.execute("DELETE FROM sources WHERE name = ?", [source])
 
     def _record(self, kind: str, keys: Iterable[str]) -> None:
-        insert = "INSERT OR IGNORE INTO removals VALUES (?, ?, NULL, NULL, datetime())"
+        insert = "INSERT OR IGNORE INTO removals VALUES (?, ?, NULL, NULL, datetime(), NULL)"
         self._db.executemany(insert, ((key, kind) for key in keys))

@@ -7,7 +7,8 @@ CREATE TABLE IF NOT EXISTS sources (
     redistributable TEXT NOT NULL CHECK (redistributable IN ('yes', 'no', 'unknown')),
     numbered_classes TEXT NOT NULL,    -- JSON: the names that its labels 0, 1, 2... stand for
     finished INTEGER NOT NULL,
-    credit TEXT
+    credit TEXT,
+    options TEXT NOT NULL              -- JSON: how its files are read
 );
 
 CREATE TABLE IF NOT EXISTS pictures (
@@ -17,6 +18,9 @@ CREATE TABLE IF NOT EXISTS pictures (
     height INTEGER NOT NULL,
     animated INTEGER NOT NULL
 ) WITHOUT ROWID;
+
+-- Images that lay in the store before this database knew it. Another database may still need them.
+CREATE TABLE IF NOT EXISTS strays (sha256 TEXT PRIMARY KEY) WITHOUT ROWID;
 
 CREATE TABLE IF NOT EXISTS memes (
     id TEXT PRIMARY KEY,
@@ -33,8 +37,11 @@ CREATE TABLE IF NOT EXISTS memes (
     license TEXT,
     redistributable TEXT,              -- null: as its source
     found_by TEXT NOT NULL,            -- JSON: queries and their labels, for a meme from an earlier version
-    meta TEXT NOT NULL                 -- JSON: the source's other columns
+    meta TEXT NOT NULL,                -- JSON: the source's other columns
+    image_name TEXT,                   -- of the file that its row named
+    content TEXT NOT NULL              -- a hash of its image and its given caption
 );
+CREATE INDEX IF NOT EXISTS memes_by_content ON memes (content);
 CREATE INDEX IF NOT EXISTS memes_by_source ON memes (source);
 CREATE INDEX IF NOT EXISTS memes_by_picture ON memes (sha256);
 
@@ -78,29 +85,65 @@ CREATE TABLE IF NOT EXISTS outcomes (
 );
 CREATE INDEX IF NOT EXISTS outcomes_by_original ON outcomes (duplicate_of) WHERE duplicate_of NOT NULL;
 
--- These three outlive the memes that they name, so a meme that comes back keeps its history.
+-- What each row held before it was unlisted or changed. `clean` may put a signature in the place of its image.
+CREATE TABLE IF NOT EXISTS former (
+    content TEXT NOT NULL,
+    id TEXT NOT NULL,
+    source TEXT NOT NULL,
+    source_id TEXT,
+    sha256 TEXT REFERENCES pictures,
+    text TEXT,
+    url TEXT,
+    signature BLOB,
+    measured_by TEXT,
+    successor TEXT,                    -- what its row holds now, where only the caption or the image changed
+    PRIMARY KEY (content, id)
+);
+CREATE INDEX IF NOT EXISTS former_by_id ON former (id);
+CREATE INDEX IF NOT EXISTS former_by_picture ON former (sha256);
+
+-- Splits and decisions belong to content, and outlive the rows that list it. Where only a meme's id is known, as in
+-- format 1, that id stands in the column `content` until a row of that id is added.
 CREATE TABLE IF NOT EXISTS assignments (
-    meme_id TEXT PRIMARY KEY,
+    content TEXT PRIMARY KEY,
     split TEXT NOT NULL,
-    kept INTEGER NOT NULL
+    kept_in TEXT,                      -- the source whose row was kept; null for a dropped duplicate
+    drawn_with TEXT                    -- JSON: the split settings; null where a published version gave the split
+) WITHOUT ROWID;
+
+CREATE TABLE IF NOT EXISTS holdouts (
+    content TEXT NOT NULL,
+    source TEXT NOT NULL,
+    splits TEXT NOT NULL,              -- JSON: those that the source last gave it
+    restored INTEGER NOT NULL,         -- the source is a published version, which withheld this meme
+    PRIMARY KEY (content, source)
 ) WITHOUT ROWID;
 
 CREATE TABLE IF NOT EXISTS decisions (
     position INTEGER PRIMARY KEY,
-    meme_id TEXT NOT NULL,
+    meme_id TEXT NOT NULL,             -- as it was then
     kind TEXT NOT NULL,
     value TEXT NOT NULL,               -- JSON
     made_by TEXT NOT NULL,
-    made_at TEXT NOT NULL,
-    UNIQUE (meme_id, kind, made_at, made_by)
+    made_at TEXT NOT NULL
 );
+CREATE INDEX IF NOT EXISTS decisions_by_meme ON decisions (meme_id);
+
+CREATE TABLE IF NOT EXISTS decided (
+    content TEXT NOT NULL,
+    apart INTEGER NOT NULL,            -- 0: the decision binds this content. 1: it sets others apart from it
+    position INTEGER NOT NULL REFERENCES decisions ON DELETE CASCADE,
+    PRIMARY KEY (content, apart, position)
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS decided_by_decision ON decided (position);
 
 CREATE TABLE IF NOT EXISTS removals (
     key TEXT PRIMARY KEY,
-    kind TEXT NOT NULL CHECK (kind IN ('id', 'picture', 'url')),
+    kind TEXT NOT NULL CHECK (kind IN ('id', 'picture', 'url', 'content')),
     likeness BLOB,                     -- with an id: enough to know a repost by, and not enough to show the meme
     measured_by TEXT,
-    made_at TEXT NOT NULL
+    made_at TEXT NOT NULL,
+    mark TEXT                          -- with an id: a hash that tells its row from another that takes the id
 );
 
 -- Versions and training runs, oldest first. Paths are relative to the workspace.

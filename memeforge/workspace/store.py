@@ -33,6 +33,9 @@ class ImageStore:
             write_atomically(path, picture.data, self.scratch)
         return stored
 
+    def hashes(self) -> set[str]:
+        return {path.stem for path in self.root.glob("*/*")}
+
     def keep_only(self, hashes: set[str]) -> None:
         for path in self.root.glob("*/*"):
             if path.stem not in hashes:

@@ -40,7 +40,7 @@ function tags(meme) {
     found.push([meme.label_source === "conflict" ? "labels tie" : "unlabelled"]);
   }
   if (meme.reason !== null) {
-    const sure = meme.reason === meme.stage_reason && meme.duplicate_of ? ` ${percent(meme.certainty)}` : "";
+    const sure = meme.reason === meme.stage_reason && meme.duplicate_of && meme.certainty ? ` ${percent(meme.certainty)}` : "";
     found.push([meme.reason + sure, "drop"]);
   } else if (meme.stage_reason !== null) {
     found.push(["restored", "reviewed"]);

@@ -66,6 +66,7 @@ function refresh(meme) {
 async function decide(meme, kind, value, step = 0) {
   if (!meme) return;
   refresh(await call(`memes/${meme.id}/${kind}`, value));
+  if (kind === "keep") (await call(`groups/${meme.id}`)).forEach(refresh); // it binds the duplicates too
   say("Saved.");
   await moveTo(position + step);
 }

@@ -50,13 +50,18 @@ def discover(given: str | Path, options: ReadOptions) -> Listing:
         except MemeforgeError as error:
             raise MemeforgeError(str(error).replace(str(unpacked), str(path))) from error
     if path.suffix.lower() in tables.SUFFIXES:
-        generic = split_of_file(path) or path.stem.lower() in _GENERIC_STEMS
-        name = path.resolve().parent.name if generic else path.stem
-        return _of_manifests(name, path.parent, [read_manifest(path, path.parent, options)], path, options)
+        return _of_manifests(
+            default_name(path), path.parent, [read_manifest(path, path.parent, options)], path, options
+        )
     if path.suffix and not is_picture(path):
         raise MemeforgeError(f"{path} is not a picture, nor one of: {', '.join(sorted({*tables.SUFFIXES, '.zip'}))}.")
     home = path.resolve().parent
     return Listing(home.name, "folder", str(home), [Row(path, printable(path.name))])
+
+
+def default_name(manifest: Path) -> str:
+    generic = split_of_file(manifest) or manifest.stem.lower() in _GENERIC_STEMS
+    return manifest.resolve().parent.name if generic else manifest.stem
 
 
 def _foreign(folder: Path, name: str, origin: str, options: ReadOptions) -> Listing:
@@ -119,7 +124,7 @@ def _of_manifests(name: str, home: Path, manifests: list[ManifestFile], given: P
         raise MemeforgeError(f"{given} has no rows.")
     roles = {role for manifest in manifests for role in manifest.roles}
     unused = ", ".join({column: None for manifest in manifests for column in manifest.unused_columns})
-    if absent := options.columns.keys() - roles:
+    if absent := options.columns.keys() - roles - options.optional_roles:
         raise MemeforgeError(
             f"{given} has no column {options.columns[min(absent)]}. Its others are: {unused or 'none'}."
         )

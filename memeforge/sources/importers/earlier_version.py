@@ -25,7 +25,8 @@ def list_version(folder: Path, options: ReadOptions) -> Listing:
         for number, record in enumerate(version.rows(split, columns), 1)
         if record["parent_id"] is None
     ]
-    return Listing(version.name, "version", str(folder.resolve()), rows, classes.names, classes.positive)
+    origin, published = str(folder.resolve()), version.manifest.withheld is not None
+    return Listing(version.name, "version", origin, rows, classes.names, classes.positive, published=published)
 
 
 def list_export(folder: Path, options: ReadOptions) -> Listing:

@@ -4,20 +4,24 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from memeforge.classes import HATEFUL_PAIR, Classes
 from memeforge.errors import MemeforgeError, Rejected
-from memeforge.meme import Rights, derive_id
+from memeforge.meme import TRAIN, Rights, derive_id
 from memeforge.sources.class_names import import_labels
+from memeforge.sources.importers.changes import changed_rows, renamed_manifests
 from memeforge.sources.importers.listing import Listing, Row
-from memeforge.sources.importers.pictures import store_pictures
-from memeforge.sources.importers.reconcile import check_ids, reconcile
-from memeforge.sources.importers.restore import restored
+from memeforge.sources.importers.pictures import Result, store_pictures
+from memeforge.sources.importers.reconcile import check_ids, entry_of, reconcile
+from memeforge.sources.importers.remembered import with_splits
+from memeforge.sources.importers.restore import Published, record_splits, require_no_conflict, restored
 from memeforge.sources.intake import REMOVED, Intake
 from memeforge.workspace import Workspace
 from memeforge.workspace.database import Database
 from memeforge.workspace.records import Entry, Source
+
+Stored = Sequence[tuple[Row, Result]]
 
 _HATEFUL_MEMES_LICENCE = "Hateful Memes dataset agreement"
 
@@ -98,29 +102,88 @@ def import_listing(
     workspace: Workspace, intake: Intake, listing: Listing, source: Source, positive: str | None
 ) -> AddResult:
     db = workspace.db
-    listing, sides = restored(listing, workspace)
+    listing, found = restored(with_splits(listing, source.options.splits), workspace)
     check_ids(listing.rows)
-    classes, _ = import_labels(db, source, listing.rows, positive)  # a clash is reported before the slow part
-    if positive is None and classes.positive is None and classes.task == "binary":
-        positive = listing.positive
-    db.save_source(replace(db.sources().get(source.name, source), finished=False))
+    require_no_conflict(db, source.name, found)
+    manifests, known = {row.manifest for row in listing.rows}, db.manifests(source.name)
+    if manifests <= known or known <= manifests:  # none was renamed, so a clash is known before the slow part
+        import_labels(db, source, listing.rows, positive, manifests)
+    earlier = db.sources().get(source.name)
+    db.save_source(replace(earlier or source, finished=False))
 
     stored = zip(listing.rows, store_pictures(workspace, intake, source.name, listing.rows), strict=True)
-    allowed = [
-        (row, picture) for row, picture in stored if not (isinstance(picture, Rejected) and picture.reason == REMOVED)
+    allowed = [(row, image) for row, image in stored if not (isinstance(image, Rejected) and image.reason == REMOVED)]
+    try:
+        with db.transaction():
+            db.delete_entries(derive_id(source.name, own.id) for own, _ in found)  # added before they were restored
+            return _record(db, listing, allowed, found, source, positive)
+    except MemeforgeError:  # a refused import is not an unfinished one
+        if earlier:
+            db.save_source(earlier)
+        else:
+            db.delete_empty_source(source.name)
+        raise
+
+
+def _record(
+    db: Database, listing: Listing, stored: Stored, found: Published, source: Source, positive: str | None
+) -> AddResult:
+    before = db.entries(source.name)
+    renamed = _renamed(db, source, stored, before)
+    splits = {renamed[old]: split for old, split in source.options.splits.items() if old in renamed}
+    splits |= {part: split for part, split in source.options.splits.items() if part not in renamed}
+    rows = with_splits(replace(listing, rows=[row for row, _ in stored]), splits).rows
+    replaced = {row.manifest for row in listing.rows} | renamed.keys()
+
+    classes, labels = import_labels(db, source, rows, positive, replaced)
+    if classes.positive is None and classes.task == "binary":
+        classes = classes.extended((), listing.positive)
+    incoming = [
+        (row, entry_of(source.name, row, label, image))
+        for row, label, (_, image) in zip(rows, labels, stored, strict=True)
     ]
-    rows, pictures = [row for row, _ in allowed], [picture for _, picture in allowed]
-    with db.transaction():
-        classes, labels = import_labels(db, source, rows, positive)
-        db.delete_entries(derive_id(source.name, meme_id) for meme_id in sides)  # added before they were restored
-        before = db.entries(source.name)
-        after, listed = reconcile(source.name, list(zip(rows, labels, pictures, strict=True)), before)
-        db.delete_entries(before.keys() - after.keys())
-        db.save_entries(entry for entry in after.values() if entry != before.get(entry.id))
-        db.save_classes(classes)
-        db.save_assignments(sides)
-        db.save_source(replace(source, finished=True))
-    return _result(listing, rows, source, classes, before, after, listed)
+    after, listed = reconcile(incoming, before, replaced - {""}, db.former.ids(source.name), db.removals.keys())
+    _save_entries(db, source.name, before, after)
+    if listing.published:
+        published = [(after[meme_id], row.split or TRAIN) for meme_id, row in zip(listed, rows, strict=True)]
+        require_no_conflict(db, source.name, [(entry, split) for entry, split in published if split == TRAIN])
+        record_splits(db, source.name, found, published)
+    db.save_classes(classes)
+    db.save_source(replace(source, finished=True, options=replace(source.options, splits=splits)))
+
+    notes = [*listing.notes, *(f"{new} takes the place of {old}." for old, new in renamed.items())]
+    if held_out := len(db.history.inherited_holdouts().keys() & set(listed)):
+        notes.append(
+            f"Rows that were held out before, and stay so: {held_out:,}. Only the source that held them out can "
+            "change that, by listing them in train."
+        )
+    return _result(replace(listing, notes=tuple(notes)), rows, source, classes, before, after, listed)
+
+
+def _renamed(db: Database, source: Source, stored: Stored, before: Mapping[str, Entry]) -> dict[str, str]:
+    if not before or source.kind == "version":  # a version's manifests are its splits
+        return {}
+    origins = source.origin, db.sources()[source.name].origin
+    incoming = [entry_of(source.name, row, None, image) for row, image in stored]
+    return renamed_manifests(incoming, before, lambda name: any(Path(origin, name).is_file() for origin in origins))
+
+
+def _save_entries(db: Database, source: str, before: Mapping[str, Entry], after: Mapping[str, Entry]) -> None:
+    db.delete_entries(before.keys() - after.keys())
+    db.save_entries(entry for entry in after.values() if entry != before.get(entry.id))
+    db.save_image_names(e for e in after.values() if e.id in before and e.image_name != before[e.id].image_name)
+    changed = changed_rows(before, after)
+    db.former.note_successors((old.content, new.content) for old, new in changed)
+    # Whether a new image is the same meme is for the build to say. A corrected caption needs no such test.
+    corrected = [
+        (old.content, new.content)
+        for old, new in changed
+        if old.picture in (None, new.picture)
+        and (not db.history.exists(new.content) or db.former.had(new.id, new.content))
+    ]
+    db.history.hand_on(corrected)
+    db.decisions.hand_on(corrected)
+    db.history.record_holdouts(source, ((entry.content, entry.given_splits) for entry in after.values()))
 
 
 def _result(

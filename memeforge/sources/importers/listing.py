@@ -29,6 +29,7 @@ class ReadOptions:
     class_folders: bool = False
     scratch: Path | None = None  # where archives and embedded pictures are unpacked
     confined_to: Path | None = None  # a stranger's manifest may not name files outside its dataset
+    optional_roles: frozenset[str] = frozenset()  # their columns were named for an earlier manifest
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +72,7 @@ class Listing:
     class_names: tuple[str, ...] = ()  # for labels 0, 1, 2..., where the dataset states them
     positive: str | None = None
     notes: tuple[str, ...] = ()
+    published: bool = False  # a version in its published form
 
 
 def split_name(given: str) -> str:

@@ -29,7 +29,12 @@ def read_manifest(path: Path, root: Path, options: ReadOptions) -> ManifestFile:
     if not records:
         return ManifestFile([], {}, [], ())
     present = list({column: None for _, record in records for column in record})
-    reader = _RowReader(path, root, assign_roles(present, options.columns, path), options)
+    chosen = {
+        role: column
+        for role, column in options.columns.items()
+        if role not in options.optional_roles or plain_name(column) in present
+    }
+    reader = _RowReader(path, root, assign_roles(present, chosen, path), options)
     rows = []
     for line, record in records:
         try:

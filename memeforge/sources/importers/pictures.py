@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import astuple
 
 from memeforge.errors import Rejected
@@ -15,7 +15,7 @@ from memeforge.sources.intake import DOWNLOAD_THREADS, Intake
 from memeforge.sources.placeholders import is_shared_placeholder
 from memeforge.workspace import Workspace
 from memeforge.workspace.records import Entry
-from memeforge.workspace.removals import url_key
+from memeforge.workspace.removals import row_mark, url_key
 from memeforge.workspace.store import StoredPicture
 
 Result = StoredPicture | Rejected
@@ -24,16 +24,18 @@ _DOWNLOADED = "download/1"  # a cache of what each URL gave, so that an interrup
 
 
 def store_pictures(workspace: Workspace, intake: Intake, source: str, rows: Sequence[Row]) -> list[Result]:
-    before = workspace.db.entries(source)
+    before, marks = workspace.db.entries(source), workspace.db.removals.marks()
     downloads = _download(
         workspace, intake, before.values(), {row.url: None for row in rows if row.url and not row.path}
     )
 
     def store(row: Row) -> Result:
         key = row.source_id or row.name
+        qualified = qualified_id(source, row, key)
         try:
-            if qualified_id(source, row, key) not in before:
-                intake.require_not_removed(derive_id(source, key))
+            for meme_id in () if qualified in before else (derive_id(source, key), qualified):
+                if meme_id in marks and marks[meme_id] in (None, row_mark(row.text, row.name)):
+                    intake.require_not_removed(meme_id)
             if row.path:
                 return intake.from_file(row.path)
         except Rejected as rejection:
@@ -51,7 +53,35 @@ def store_pictures(workspace: Workspace, intake: Intake, source: str, rows: Sequ
         )
 
     on_disk = any(row.path for row in rows)
-    return list(track(ordered_map(store, rows) if on_disk else map(store, rows), "Storing pictures", len(rows)))
+    results = list(track(ordered_map(store, rows) if on_disk else map(store, rows), "Storing pictures", len(rows)))
+    return _with_missing_recalled(rows, results, before.values())
+
+
+def _with_missing_recalled(rows: Sequence[Row], results: list[Result], before: Iterable[Entry]) -> list[Result]:
+    """A row whose original has been tidied away keeps the image that was stored for it."""
+    missing = [n for n, r in enumerate(results) if isinstance(r, Rejected) and r.reason == "missing_picture"]
+    known: dict[Hashable, set[StoredPicture]] = defaultdict(set)
+    for entry in before if missing else ():
+        if entry.picture:
+            # Format 1 stored no file names, so there an id alone must do.
+            by_id = [] if entry.image_name else [("id", entry.source_id), ("caption", entry.text)]
+            for clue in (*_clues(entry.image_name, entry.source_id, entry.text), *by_id):
+                known[clue].add(entry.picture)
+    for number in missing:
+        row = rows[number]
+        own_id = row.source_id or row.name
+        clues = (*_clues(row.name if row.path else None, own_id, row.text), ("caption", row.text or ""), ("id", own_id))
+        results[number] = next((next(iter(known[c])) for c in clues if len(known.get(c, ())) == 1), results[number])
+    return results
+
+
+def _clues(image_name: str | None, source_id: str, text: str | None) -> Iterator[Hashable]:
+    """The surest first. Ids come last, because the source may have been renumbered."""
+    if image_name:
+        yield "file", image_name
+        yield "file and caption", image_name, text
+        yield "file and id", image_name, source_id
+    yield "id and caption", source_id, text
 
 
 def _download(workspace: Workspace, intake: Intake, before: Iterable[Entry], urls: Iterable[str]) -> dict[str, Result]:

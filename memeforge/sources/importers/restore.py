@@ -1,40 +1,76 @@
-"""Find the rows that a published dataset withheld among the user's own memes."""
+"""Give a published version's memes their published splits, and find those that it withheld among the user's own."""
 
 import shlex
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
-from memeforge.meme import TEST, TRAIN, VALIDATION, Assignment
+from memeforge.errors import MemeforgeError
+from memeforge.meme import TRAIN, Assignment, purpose_of
 from memeforge.sources.importers.listing import Listing
 from memeforge.workspace import Workspace
+from memeforge.workspace.database import Database
+from memeforge.workspace.history import Holdout
+from memeforge.workspace.records import Entry
+
+Published = Sequence[tuple[Entry, str]]  # memes, with the splits that they were published in
+
+_CONFLICTS_NAMED = 3
 
 
-def restored(listing: Listing, workspace: Workspace) -> tuple[Listing, dict[str, Assignment]]:
-    """The listing without the rows that are here already, and the sides that the dataset gave those.
+def restored(listing: Listing, workspace: Workspace) -> tuple[Listing, Published]:
+    """The listing without the rows that are here already, and those rows.
 
     A row of which only the picture is here takes that picture. The rest are left to their URLs.
     """
-    rows, sides, lacking = [], {}, Counter[str]()
+    rows, found, lacking = [], [], Counter[str]()
     for row in listing.rows:
         own = workspace.db.entry(row.name) if row.withheld else None
         if row.withheld is None:
             rows.append(row)
         elif own and own.picture and row.label is None and row.withheld.sha256 in (None, own.picture.sha256):
-            side = next((side for side in (VALIDATION, TEST) if str(row.split).startswith(side)), TRAIN)
-            sides[own.id] = Assignment(side, kept=True)
+            found.append((own, row.split or TRAIN))
         elif picture := workspace.db.picture(row.withheld.sha256):
             text = own.text if own and own.picture == picture else None
             rows.append(replace(row, path=workspace.store.path(picture.sha256, picture.suffix), text=text))
         else:
             rows.append(row)
             lacking[row.withheld.source] += not row.url
-    notes = [
-        f"Withheld rows that your own sources already hold, and that a build will take from there: {len(sides):,}."
-    ] * bool(sides)
+    notes = list(listing.notes)
+    if found:
+        notes.append(
+            f"Withheld rows that your own sources already hold, and that a build will take from there: {len(found):,}."
+        )
     notes += [
         f"{count:,} withheld rows come from {source}. To restore them, add your own copy of it "
         f"(`memeforge add PATH --name {shlex.quote(source)}`), and then this dataset again."
         for source, count in sorted(lacking.items())
         if count
     ]
-    return replace(listing, rows=rows, notes=(*listing.notes, *notes)), sides
+    return replace(listing, rows=rows, notes=tuple(notes)), found
+
+
+def require_no_conflict(db: Database, source: str, published: Published) -> None:
+    """A meme never changes its split, so a version that has it in another one cannot be restored here."""
+    assigned, holdouts, conflicts = db.history.splits(), db.history.holdouts(), []
+    for entry, split in published:
+        holdout = holdouts.get(entry.content)
+        # Most of dev_seen is not held out at all.
+        given = [name for name in holdout.splits if name not in (TRAIN, "dev_seen")] if holdout else []
+        here = given or [assigned.get(entry.content, split)]
+        if purpose_of(split) not in map(purpose_of, here):
+            conflicts.append(f"{entry.source_id} was published in {split}, but is in {here[0]} here")
+    if conflicts:
+        raise MemeforgeError(
+            f"{source} cannot be restored in this workspace, where {len(conflicts):,} of its memes have another "
+            f"split: {'; '.join(conflicts[:_CONFLICTS_NAMED])}. Restore it in a new one, with --workspace."
+        )
+
+
+def record_splits(db: Database, source: str, found: Published, listed: Published) -> None:
+    """Train is recorded too, so that no build draws a held-out split from it."""
+    train = [entry for entry, split in (*found, *listed) if split == TRAIN]
+    db.history.save_assignments((entry, Assignment(TRAIN, kept=True)) for entry in train)
+    for entry, split in found:
+        if split != TRAIN:
+            db.history.restore_holdout(entry.content, Holdout(source, (split,)))

@@ -96,7 +96,7 @@ class Assignment:
 
     split: str
     kept: bool  # false for a duplicate, which took the split of the meme that was kept
-    drawn_with: Mapping[str, Any] | None = None  # the split settings; None where a published version gave it
+    drawn_with: Mapping[str, Any] | None = None  # the split settings; None where it came from a source
 
 
 class Precedence(IntEnum):

@@ -31,7 +31,8 @@ def read_inputs(
     db = workspace.db
     with db.transaction():  # one consistent view, whatever else is writing
         sources, names, former = choose_sources(workspace, only, without), list(db.sources()), db.former_memes()
-        every = merged([*db.memes(), *former], names, pipeline)
+        restoring = db.history.restoring_sources()  # their splits keep their published names
+        every = merged([*db.memes(), *former], sorted(names, key=lambda name: name not in restoring), pipeline)
         earlier, stored_splits, classes = db.history.assignments(former), db.history.splits(), db.classes()
     others = set(names) - {source.name for source in sources}
     left_out = {meme.content for meme in every.kept if meme.source in others}

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import permutations
 
 from memeforge.measure.fingerprint import Fingerprints
 from memeforge.meme import Assignment, Drop, Meme, Precedence, purpose_of
@@ -17,32 +18,36 @@ def hand_on_decisions(
     db: Database, former: Sequence[Meme], selected: Deduped, pipeline: Pipeline, runner: Runner
 ) -> bool:
     """Bind the decisions on former memes to their listed duplicates. Return whether any meme gained one."""
-    decided = db.decisions.contents() & {meme.content for meme in former}
-
-    def bears_decision(meme: Meme) -> bool:
-        return meme.presence == "former" and meme.content in decided
-
-    excluded = [drop.meme for drop in selected.dropped if drop.stage == "review"]
-    heirs = {meme.id: meme for meme in (*selected.kept, *excluded) if meme.presence != "former"}
-    matched = [drop for drop in selected.dropped if bears_decision(drop.meme) and drop.duplicate_of in heirs]
-    pairs = [(drop.meme.content, heirs[str(drop.duplicate_of)].content) for drop in matched]
-
+    if not (decided := {meme.content for meme in former} & db.decisions.contents()):
+        return False
+    judged = [*selected.kept, *(drop.meme for drop in selected.dropped if drop.stage != "measure")]
+    heirs = {meme.id: meme for meme in judged if meme.presence != "former"}
+    kept_for = {drop.meme.id: drop.duplicate_of for drop in selected.dropped}
+    pairs, unmatched = [], []
+    for meme in (meme for meme in judged if meme.content in decided):
+        if heir := heirs.get(kept_for.get(meme.id) or ""):
+            pairs.append((meme.content, heir.content))
+        else:
+            unmatched.append(meme)
     # A decision may be just what keeps its meme from being filtered out, or from being taken for a duplicate.
-    lost = [drop.meme for drop in selected.dropped if drop.stage in ("filter", "dedupe")]
-    unmatched = {meme.id: meme for meme in (*selected.kept, *lost) if bears_decision(meme)}
-    for drop in matched:
-        del unmatched[drop.meme.id]
-    if unmatched and (lost := [meme for meme in lost if meme.presence == "listed"]):
-        groups = defaultdict(list)
-        for drop in match_memes([*unmatched.values(), *lost], _former_first, pipeline, runner).dropped:
-            groups[drop.duplicate_of].append(drop.meme)
-        for first in unmatched.values():
-            group = [first, *groups[first.id]]
-            pairs += [
-                (a.content, b.content) for a in group if a.id in unmatched for b in group if b.id not in unmatched
-            ]
+    lost = [d.meme for d in selected.dropped if d.stage in ("filter", "dedupe") and d.meme.presence == "listed"]
+    if unmatched and lost:
+        pairs += _former_with_duplicates(unmatched, lost, pipeline, runner)
     with db.transaction():
         return db.decisions.hand_on(pairs) > 0
+
+
+def _former_with_duplicates(
+    former: Sequence[Meme], listed: Sequence[Meme], pipeline: Pipeline, runner: Runner
+) -> Iterator[tuple[str, str]]:
+    """Pairs of contents."""
+    groups = {meme.id: [meme] for meme in former}
+    for drop in match_memes([*former, *listed], _former_first, pipeline, runner).dropped:
+        groups.get(str(drop.duplicate_of), []).append(drop.meme)
+    for group in groups.values():
+        for a, b in permutations(group, 2):
+            if (a.presence, b.presence) == ("former", "listed"):
+                yield a.content, b.content
 
 
 def _former_first(meme: Meme) -> Precedence:

@@ -1,6 +1,6 @@
 """Take memes out for good, with their copies and all that was measured from them."""
 
-from collections.abc import Collection, Iterator, Sequence, Set
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,31 +51,19 @@ def remove(
     versions = [Version.open(folder) for folder in db.outputs("version") if (folder / MANIFEST).is_file()]
     asked = _named(workspace, names, memes.values(), versions) | _collected(workspace, inputs, queries, sources)
 
-    fingerprints = Fingerprints(pipeline.dedupe.model)
     with_images = [item for item in (*inputs, *former) if isinstance(item, Meme)]
-    measured = with_captions(with_images, pipeline, runner, fingerprints).kept
-    drops = match_memes(
-        measured, lambda meme: Precedence.EXCLUDED if meme.id in asked else Precedence.NEW, pipeline, runner
-    ).dropped
-    originals = {drop.meme.id: drop.duplicate_of for drop in drops if drop.duplicate_of in asked}
-    by_picture = {memes[meme_id].sha256: meme_id for meme_id in sorted({*asked, *originals}) if memes[meme_id].sha256}
-    going = (
-        {m.id: by_picture[m.sha256] for m in memes.values() if m.sha256 in by_picture}
-        | originals
-        | dict.fromkeys(asked)
-    )
-
-    held = {str(version.folder): list(rows_holding(version, {*going, *by_picture})) for version in versions}
+    measured = with_captions(with_images, pipeline, runner, Fingerprints(pipeline.dedupe.model)).kept
+    memes |= {meme.id: meme for meme in measured}
+    going = _with_duplicates(asked, memes, measured, pipeline, runner)
+    hashes = {memes[meme_id].sha256 for meme_id in going} - {""}
+    held = {str(version.folder): list(rows_holding(version, {*going, *hashes})) for version in versions}
     if not dry_run:
         # What a source had unlisted goes with it, but is not banned: it may have moved to another source.
-        unlisted = [meme for meme in former if meme.source in sources and meme.id not in going]
+        unlisted = [memes[meme.id] for meme in former if meme.source in sources and meme.id not in going]
         gone = [*(memes[meme_id] for meme_id in going), *unlisted]
         signatures, measured_by = signatures_of([meme for meme in gone if meme.sha256], pipeline, runner)
         # The cache goes first: were this killed after the rows went, a rerun could not find what to forget.
-        in_versions = (row["sha256"] for rows in held.values() for row in rows)
-        urls = (url_key(meme.url) for meme in gone if meme.url)
-        texts = (text_key(meme.text) for meme in measured if meme.content in signatures and meme.text)
-        workspace.cache.forget({*(meme.sha256 for meme in gone), *in_versions, *urls, *texts})
+        workspace.cache.forget({*_cache_keys(gone), *(row["sha256"] for rows in held.values() for row in rows)})
         with db.transaction():
             for meme_id in going:
                 db.removals.take_out(memes[meme_id], signatures.get(memes[meme_id].content), measured_by)
@@ -88,6 +76,25 @@ def remove(
     listed = [Removed(i, memes[i].source, memes[i].source_id, copy_of) for i, copy_of in going.items()]
     listed.sort(key=lambda meme: (meme.copy_of is not None, meme.source, meme.source_id))
     return RemoveResult(listed, {name: len(rows) for name, rows in held.items() if rows}, done=not dry_run)
+
+
+def _with_duplicates(
+    asked: Set[str], memes: Mapping[str, Meme], measured: Sequence[Meme], pipeline: Pipeline, runner: Runner
+) -> dict[str, str | None]:
+    """The id of each meme that goes, with that of the one that it is a copy of."""
+    drops = match_memes(
+        measured, lambda meme: Precedence.EXCLUDED if meme.id in asked else Precedence.NEW, pipeline, runner
+    ).dropped
+    originals = {drop.meme.id: drop.duplicate_of for drop in drops if drop.duplicate_of in asked}
+    by_picture = {memes[meme_id].sha256: meme_id for meme_id in sorted({*asked, *originals}) if memes[meme_id].sha256}
+    same_picture = {meme.id: by_picture[meme.sha256] for meme in memes.values() if meme.sha256 in by_picture}
+    return same_picture | originals | dict.fromkeys(asked)
+
+
+def _cache_keys(memes: Sequence[Meme]) -> Iterator[str]:
+    yield from (meme.sha256 for meme in memes)
+    yield from (url_key(meme.url) for meme in memes if meme.url)
+    yield from (text_key(meme.text) for meme in memes if meme.text)
 
 
 def rows_holding(version: Version, removed: Set[str]) -> Iterator[dict[str, Any]]:

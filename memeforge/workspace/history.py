@@ -88,12 +88,21 @@ class History:
             given[content].update(splits)
         held = ([content, source, json.dumps(sorted(names))] for content, names in given.items() if names - {TRAIN})
         self._db.executemany("INSERT OR REPLACE INTO holdouts VALUES (?, ?, ?, 0)", held)
-        in_train = {content for content, names in given.items() if names == {TRAIN}}
-        # A row's earlier caption or image would go on holding it out, so they follow it.
-        earlier = self._db.execute("SELECT content, successor FROM former WHERE source = ?", [source])
-        in_train |= {old for old, new in earlier if new in in_train and old not in given}
-        query = "DELETE FROM holdouts WHERE content = ? AND source = ?"
-        self._db.executemany(query, ([content, source] for content in in_train))
+        # A row's earlier caption or image would go on holding it out, so they follow it to train.
+        query = """
+            SELECT content, coalesce(successor, content) FROM holdouts LEFT JOIN former USING (content, source)
+            WHERE source = ? AND NOT restored
+        """
+        for content, latest in self._db.execute(query, [source]).fetchall():
+            if given.get(content, given.get(latest)) == {TRAIN}:
+                self._db.execute("DELETE FROM holdouts WHERE content = ? AND source = ?", [content, source])
+                self._db.execute(
+                    "DELETE FROM assignments WHERE content IN (?, ?) AND drawn_with IS NULL AND split != ?",
+                    [content, latest, TRAIN],
+                )
+
+    def restoring_sources(self) -> set[str]:
+        return {row[0] for row in self._db.execute("SELECT DISTINCT source FROM holdouts WHERE restored")}
 
     def holdouts(self) -> dict[str, Holdout]:
         """By content: a published version's if there is one."""

@@ -108,7 +108,7 @@ CREATE TABLE IF NOT EXISTS assignments (
     content TEXT PRIMARY KEY,
     split TEXT NOT NULL,
     kept_in TEXT,                      -- the source whose row was kept; null for a dropped duplicate
-    drawn_with TEXT                    -- JSON: the split settings; null where a published version gave the split
+    drawn_with TEXT                    -- JSON: the split settings; null where the split came from a source
 ) WITHOUT ROWID;
 
 CREATE TABLE IF NOT EXISTS holdouts (

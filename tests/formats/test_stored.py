@@ -7,7 +7,8 @@ import datasets
 import pytest
 
 import memeforge
-from tests.support.data import rows_of, stored
+from tests.support.data import blobs, rows_of, stored
+from tests.support.histories import add, caption
 
 ARCHIVES = sorted(Path(__file__).parent.glob("format-*.zip"))
 
@@ -35,3 +36,14 @@ def test_a_stored_workspace_keeps_its_memes_sides_decisions_and_removals():
     columns = ("id", "split", "text", "label", "weak_label", "queries", "license", "parent_id")
     before, after = ([[row[name] for name in columns] for row in rows_of(version)] for version in ("v1", "v2"))
     assert after == before
+
+
+@pytest.mark.parametrize("unpacked", ARCHIVES[1:], ids=lambda archive: archive.stem, indirect=True)
+def test_a_stored_workspace_keeps_its_former_memes():
+    """One has a decision and so its image. The others, of which one was a given test meme, have signatures."""
+    add("later.jsonl", [{"id": n, "picture": blobs(n, (26, 26)), "text": caption(n)} for n in (20, 21, 22)])
+
+    memeforge.build("v2", pipeline="v1/pipeline.yaml", only="later")
+
+    rows = {row["source_id"]: (row["split"], row["label_source"]) for row in rows_of("v2")}
+    assert rows == {"20": ("train", None), "21": ("train", "review"), "22": ("test", None)}

@@ -31,3 +31,20 @@ def test_a_mistake_is_named(content, message):
 
     with pytest.raises(MemeforgeError, match=message):
         load_pipeline("mine.yaml")
+
+
+@pytest.mark.parametrize(
+    ("file", "overrides", "always"),
+    [
+        ("{test: 0.1, validation: 0.1}", {}, ()),
+        ("{test: 0.2, validation: 0.1}", {}, ("test",)),
+        ("{test: 0.2}", {"split.validation": 0.1}, ("validation", "test")),
+        ("{test: 0.2}", {"split.test": 0}, ()),
+        ("{test: 0.2, always: []}", {}, ()),
+        ("{test: 0.1, always: [test]}", {"split.seed": 1}, ("test",)),
+    ],
+)
+def test_a_share_that_was_asked_for_is_always_drawn(file, overrides, always):
+    Path("mine.yaml").write_text(f"split: {file}")
+
+    assert load_pipeline("mine.yaml", overrides).split.always == always

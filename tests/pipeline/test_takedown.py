@@ -10,6 +10,7 @@ from memeforge.demo.drawing import draw_meme
 from memeforge.meme import derive_id
 from memeforge.workspace import Workspace
 from tests.support.data import cli, contents, dropped_of, encoded, jpegs, labelled, rows_of, stored, write_manifest
+from tests.support.histories import add, build, by_caption, caption, decide, listed, renumbered, stored_images
 from tests.support.hub import Hub
 
 MEME = draw_meme("cat", "please forget", "this very caption")
@@ -118,3 +119,53 @@ def test_another_splits_meme_of_the_same_id_survives_a_removal():
     result = memeforge.add("d")
 
     assert (result.removed_earlier, result.unchanged, stored()["1"].text) == (1, 1, "stays")
+
+
+def test_any_url_that_a_meme_was_found_under_names_it(site):
+    urls = site.host(dict.fromkeys(["first.jpg", "second.jpg"], encoded(MEME)))
+    site.act_as_searxng({"cats": urls})
+    scrape()
+
+    assert [[meme.id for meme in memeforge.remove(url, dry_run=True).memes] for url in urls] == [
+        [memeforge.explain(url).id] for url in urls
+    ]
+
+
+def test_a_meme_that_takes_a_removed_id_stays_and_can_be_published():
+    rows = listed(range(4))
+    add("m.jsonl", rows)
+    memeforge.remove("m1")
+
+    result = add("m.jsonl", renumbered(rows))
+
+    assert (result.removed_earlier, sorted(by_caption(build()))) == (1, [caption(0), caption(2), caption(3)])
+    assert memeforge.publish(repo="lab/memes", dry_run=True).rows == 3
+
+
+def test_a_removed_row_stays_out_with_another_image():
+    add("m.jsonl", listed(range(2)))
+    memeforge.remove("m1")
+
+    assert add("m.jsonl", listed(range(2), "jpg")).removed_earlier == 1
+
+
+@pytest.mark.parametrize("now_listed", [[0], [0, 1]])
+def test_former_memes_go_too(now_listed):
+    add("m.jsonl", listed(range(2)))
+    decide(stored()["m1"].id, "text", "words of a reviewer")
+    add("m.jsonl", [*listed([0]), *listed(now_listed[1:], "jpg")])
+
+    memeforge.remove("m1")
+
+    assert stored_images() == 1
+    assert not any(words in b"".join(contents(".memeforge").values()) for words in (b"a reviewer", b"number 1"))
+
+
+def test_removing_a_source_spares_the_rows_that_moved_out_of_it():
+    add("old.jsonl", listed(range(3)), split="test")
+    add("old.jsonl", listed([0]))
+    add("new.jsonl", [*listed([1]), *listed([2], "jpg")])
+
+    memeforge.remove(sources="old")
+
+    assert (stored_images(), by_caption(build())) == (2, {caption(1): "test", caption(2): "test"})

@@ -7,6 +7,7 @@ import requests
 import memeforge
 from memeforge import MemeforgeError
 from tests.support.data import blobs, dropped_of, rows_of, stored, write_manifest
+from tests.support.histories import renumbered
 
 JSON = {"Content-Type": "application/json"}
 PLAIN = {"augment.copies": 0, "label.rules": ["has-text"]}
@@ -125,3 +126,29 @@ def test_a_faulty_import_changes_nothing_and_a_removed_meme_stays_forgotten(serv
 def test_a_taken_port_is_explained(server):
     with pytest.raises(MemeforgeError, match="in use"):
         memeforge.open_review(port=int(server.url.rsplit(":")[-1].strip("/")))
+
+
+def test_excluding_binds_the_group_that_was_seen_and_one_undo_frees_it(server):
+    rows = [json.loads(line) for line in Path("m.jsonl").read_text().splitlines()]
+    decide(server, "4", "keep", False)
+    write_manifest("m.jsonl", [row | {"id": f"new {row['id']}"} for row in rows if row["id"] != 4])
+    memeforge.add("m.jsonl")
+    assert found(server, reason="excluded") == ["new copy"]
+
+    undone = requests.post(f"{server.url}api/undo", json={}).json()
+
+    assert [meme["source_id"] for meme in undone["memes"]] == ["new copy"]
+    assert (found(server, reason="excluded"), memeforge.export_decisions("out.jsonl")) == ([], 0)
+
+
+def test_not_a_copy_holds_when_the_ids_change_places(server):
+    rows = [json.loads(line) for line in Path("m.jsonl").read_text().splitlines()]
+    decide(server, "copy", "apart", [stored()["4"].id])
+    assert found(server, reason="duplicate") == []
+    decide(server, "4", "keep", False)
+    memeforge.add(write_manifest("m.jsonl", renumbered(rows)))
+
+    built = memeforge.build("v1", overrides={"augment.copies": 0, "label.rules": []})
+
+    assert [row["source_id"] for row in rows_of("v1") if row["text"] == "twin"] == ["4"]
+    assert [drop.reason for drop in built.dropped if drop.meme.text == "twin"] == ["excluded"]

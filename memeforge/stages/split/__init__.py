@@ -144,7 +144,8 @@ def _assignments(
     for meme in kept:
         # One that took a former meme's place gets one too, in case a later build no longer matches the two.
         if (meme.given_by or not meme.protected) and not (meme.id in earlier and earlier[meme.id].kept):
-            yield meme, Assignment(purpose_of(str(meme.split)), True, shares.drawn_with(meme.source))
+            drawn_with = None if meme.protected else shares.drawn_with(meme.source)
+            yield meme, Assignment(purpose_of(str(meme.split)), True, drawn_with)
     for drop in duplicates:
         place = places.get(str(drop.duplicate_of))
         if drop.meme.id not in places and place in PRIORITY:

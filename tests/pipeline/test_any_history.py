@@ -19,15 +19,16 @@ from memeforge.workspace import Workspace
 from tests.support.data import rows_of
 from tests.support.histories import add, build, caption, decide, listed
 
-EXAMPLES = int(os.environ.get("MEMEFORGE_TEST_HISTORIES", "14"))
+EXAMPLES = int(os.environ.get("MEMEFORGE_TEST_HISTORIES", "20"))
 BENCHMARK = range(20, 24)  # the source `bench` starts by holding these out
 # Chains, so that one meme can bridge two splits, or lead to a given one.
-RELATIVES = {frozenset(pair) for pair in ((0, 1), (1, 2), (2, 3), (6, 7), (7, 12), (12, 13), (13, 20))}
+RELATIVES = {frozenset(pair) for pair in ((0, 1), (1, 3), (6, 7), (7, 11), (9, 10), (12, 14), (14, 20))}
 SHARES = {"split.validation": 0.25, "split.test": 0.25}
 
 SOURCES = st.sampled_from(["a", "b", "bench"])
 NUMBERS = st.sampled_from([*range(16), *BENCHMARK])
 PICKS = st.integers(0, 30)
+THIRDS = st.sampled_from([slice(start, None, 3) for start in range(3)])  # of a source's rows
 
 
 @dataclass(frozen=True)
@@ -85,9 +86,9 @@ class Histories(RuleBasedStateMachine):
             rows += listed([row.number], row.suffix, id=own_id, text=row.text, split=row.split)
         add(source.manifest, rows, name=name, classes=["kind", "rude"])
 
-    def change(self, name, pick, **fields):
+    def change(self, name, some, edit):
         rows = self.sources[name].rows
-        rows[pick % len(rows)] = replace(rows[pick % len(rows)], **fields)
+        rows[some] = map(edit, rows[some])
         self.save(name)
 
     def picked(self, name, pick):
@@ -98,15 +99,16 @@ class Histories(RuleBasedStateMachine):
             memes = Outcome.of(workspace.db.memes()).kept
         return next((meme.id for meme in memes if (meme.source, meme.text) == (name, row.text)), None)
 
-    @initialize(early_build=st.booleans())
-    def start(self, early_build):
+    @initialize(early_build=st.sampled_from([[], ["a"], None]), reviewed=THIRDS)
+    def start(self, early_build, reviewed):
         self.sources["a"].rows = [self.new_row(number) for number in (0, 3, 4, 5, 6, 8, 9, 10)]
         self.sources["b"].rows = [self.new_row(number, suffix="jpg") for number in (4, 5, 8, 11, 14, 15)]
         self.sources["bench"].rows = [self.new_row(number, split="test") for number in BENCHMARK]
         for name in self.sources:
             self.save(name)
-        if early_build:
-            self.build_and_check(["a"])
+        self.review("a", reviewed, exclude=False)
+        if early_build is not None:
+            self.build_and_check(early_build)
 
     @rule(name=SOURCES, numbers=st.lists(NUMBERS, min_size=1, max_size=4, unique=True), jpeg=st.booleans())
     def add_rows(self, name, numbers, jpeg):
@@ -134,18 +136,23 @@ class Histories(RuleBasedStateMachine):
         self.sources[name].has_ids ^= True
         self.save(name)
 
-    @rule(name=SOURCES, pick=PICKS)
-    def re_encode(self, name, pick):
-        self.change(name, pick, suffix="jpg" if self.picked(name, pick).suffix == "png" else "png", built=False)
+    @rule(name=SOURCES, some=THIRDS, then_clean=st.booleans())
+    def re_encode(self, name, some, then_clean):
+        self.change(name, some, lambda row: replace(row, suffix="jpg" if row.suffix == "png" else "png", built=False))
+        if then_clean:
+            self.clean()
 
-    @rule(name=SOURCES, pick=PICKS)
-    def correct_a_caption(self, name, pick):
-        row = self.picked(name, pick)
-        # Abstract images show no caption, so nothing else could tie the new one to a duplicate's history.
-        if row.built and row.text not in self.relabelled | self.excluded and not self.is_removed(row.text):
-            text = f"{caption(row.number)} in wording {next(self.serial)}"
-            self.splits[text] = self.splits[row.text]
-            self.change(name, pick, text=text, built=False)
+    @rule(name=SOURCES, some=THIRDS)
+    def correct_captions(self, name, some):
+        self.change(name, some, self.corrected)
+
+    def corrected(self, row):
+        # Abstract images show no caption, so nothing could tie a new one to the history of a duplicate.
+        if not row.built or row.text in self.relabelled | self.excluded or self.is_removed(row.text):
+            return row
+        text = f"{caption(row.number)} in wording {next(self.serial)}"
+        self.splits[text] = self.splits[row.text]
+        return replace(row, text=text, built=False)
 
     @rule(name=SOURCES, pick=PICKS)
     def unlist(self, name, pick):
@@ -161,13 +168,12 @@ class Histories(RuleBasedStateMachine):
             self.sources[to].rows.append(replace(row, own_id=next(self.serial), split=split, built=False))
             self.save(to)
 
-    @rule(name=SOURCES, pick=PICKS, exclude=st.sampled_from([False, False, True]))
-    def review(self, name, pick, exclude):
-        row = self.picked(name, pick)
-        if (meme_id := self.id_of(name, row)) and not self.is_removed(row.text):
-            decision = ("keep", False) if exclude else ("label", ("rude", "kind")[row.number % 2])
-            decide(meme_id, *decision)
-            (self.excluded if exclude else self.relabelled).add(row.text)
+    @rule(name=SOURCES, some=THIRDS, exclude=st.booleans())
+    def review(self, name, some, exclude):
+        for row in self.sources[name].rows[some][: 1 if exclude else None]:
+            if (meme_id := self.id_of(name, row)) and not self.is_removed(row.text):
+                decide(meme_id, *(("keep", False) if exclude else ("label", ("rude", "kind")[row.number % 2])))
+                (self.excluded if exclude else self.relabelled).add(row.text)
 
     @rule(name=SOURCES, pick=PICKS)
     def remove(self, name, pick):

@@ -26,6 +26,7 @@ from memeforge.stages.augment.transforms import check
 from memeforge.stages.label import classes_for
 from memeforge.workspace import Workspace
 from memeforge.workspace.database import Database
+from memeforge.workspace.records import Source
 
 _NUMBERED = "v{}"
 
@@ -52,13 +53,7 @@ def build(
     out = named or first_free(_NUMBERED)
     if named and not (out / MANIFEST).exists():
         require_free(out)
-    drawn_before = has_drawn(pipeline.augment, runner)
-    if pipeline.augment.varies and not drawn_before:  # a mistake in the transforms is reported before the long work
-        check(pipeline.augment.steps)
-    pictures = workspace.db.picture_paths(source.name for source in choose_sources(workspace, only, without))
-    for_the_cache = 0 if drawn_before else pipeline.augment.copies
-    times = 1 + pipeline.augment.copies + pipeline.augment.restyles + for_the_cache
-    require_room(out, times * sum(path.stat().st_size for path in pictures if path.is_file()))
+    _check_first(workspace, choose_sources(workspace, only, without), out, pipeline, runner)
     judged = judge_workspace(workspace, pipeline, runner, only, without, resplit)
     require_memes(judged)
     copies = plan_copies(judged.kept, [drop.meme for drop in judged.dropped], judged.classes, pipeline, runner)
@@ -92,6 +87,17 @@ def build(
         if not already_built:
             draft.replace(out.resolve())
     return BuildResult(out, manifest, judged.dropped, already_built, judged.notes)
+
+
+def _check_first(workspace: Workspace, sources: list[Source], out: Path, pipeline: Pipeline, runner: Runner) -> None:
+    """A mistake in the transforms, or too little disk, is reported before the long work."""
+    drawn_before = has_drawn(pipeline.augment, runner)
+    if pipeline.augment.varies and not drawn_before:
+        check(pipeline.augment.steps)
+    pictures = workspace.db.picture_paths(source.name for source in sources)
+    for_the_cache = 0 if drawn_before else pipeline.augment.copies
+    times = 1 + pipeline.augment.copies + pipeline.augment.restyles + for_the_cache
+    require_room(out, times * sum(path.stat().st_size for path in pictures if path.is_file()))
 
 
 def _save_splits(db: Database, judged: Judgement, resplit: bool) -> None:

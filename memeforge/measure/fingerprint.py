@@ -17,6 +17,7 @@ from memeforge.measure.framing import Frame, inside_borders, main_picture
 from memeforge.measure.models import ModelFiles, find_model
 from memeforge.measure.pixels import Pixels, grey, mean_side, resized, scaled
 from memeforge.measure.runtime import CpuModel, taking_pixels
+from memeforge.measure.sharpness import detail, grain
 from memeforge.progress import log
 
 _CODE_VERSION = 5
@@ -24,15 +25,17 @@ _FEATURES_VERSION = 4  # stored signatures hold features, so raise this only whe
 _CNN_SIDE = 224
 _THUMBNAIL_SIDE = 300  # as a square; enough to see one changed letter in a caption
 _FEATURES = 256
-_HEAD = struct.Struct(f"<Q3B10f{2 * _FEATURES}s")
+_HEAD = struct.Struct(f"<2Q3B11f{2 * _FEATURES}s")
 
 
 @dataclass(frozen=True, slots=True)
 class Fingerprint:
     phash: int
+    area: int  # in pixels
     colour: tuple[int, int, int]  # the mean
     saturation: float  # near 0 in a grey picture
-    crispness: float  # compression and enlargement lower it
+    detail: float  # shrinking lowers it, and enlarging does not raise it
+    grain: float  # compression lowers it
     frame: Frame  # what is left of the picture without its borders; the thumbnail shows this
     core: Frame  # the main picture, within the thumbnail
     features: NDArray[np.float16]  # of the core, and of unit length
@@ -84,9 +87,11 @@ class Fingerprints:
             features = np.einsum("f,fk->k", cnn(square)[0], narrowing)
             head = _HEAD.pack(
                 int(str(imagehash.phash(Image.fromarray(resized(thumbnail, 32, 32)))), 16),
+                picture.width * picture.height,
                 *map(round, cv2.mean(small)[:3]),
                 np.ptp(small[::8, ::8], axis=2).mean(),
-                _crispness(pixels),
+                detail(content),
+                grain(pixels),
                 *astuple(frame),
                 *astuple(core),
                 (features / max(np.linalg.norm(features), 1e-6)).astype("<f2").tobytes(),
@@ -97,10 +102,11 @@ class Fingerprints:
         return Tool(measure)
 
     def parse(self, stored: bytes) -> Fingerprint:
-        phash, red, green, blue, saturation, crispness, *sides, features = _HEAD.unpack_from(stored)
+        phash, area, red, green, blue, *levels, features = _HEAD.unpack_from(stored)
+        saturation, fine, faint, *sides = levels
         frames = Frame(*sides[:4]), Frame(*sides[4:])
         vector, jpeg = np.frombuffer(features, "<f2"), stored[_HEAD.size :]
-        return Fingerprint(phash, (red, green, blue), saturation, crispness, *frames, vector, jpeg)
+        return Fingerprint(phash, area, (red, green, blue), saturation, fine, faint, *frames, vector, jpeg)
 
     def _converted(self) -> Any:
         """The CNN in OpenVINO's form. It is converted once, so that later builds never load torch."""
@@ -134,10 +140,3 @@ def _narrowing(width: int) -> NDArray[np.float32]:
     """A fixed random projection. It keeps cosines to within about 0.04, and lets a million vectors fit in memory."""
     signs = np.random.RandomState(0).randint(0, 2, (width, _FEATURES))  # this generator's stream is frozen
     return (2 * signs - 1).astype(np.float32)
-
-
-def _crispness(pixels: Pixels) -> float:
-    """The grain between neighbouring pixels, less any excess at the edges of JPEG's blocks."""
-    steps = np.minimum(np.abs(np.diff(pixels[:: max(1, len(pixels) // 128), :, 1].astype(np.int16))), 4)
-    inside, at_edges = (float(part.sum() + 1) / (part.size + 1) for part in (steps[:, 3::8], steps[:, 7::8]))
-    return inside * min(1, inside / at_edges)

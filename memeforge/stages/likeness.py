@@ -10,7 +10,7 @@ import numpy as np
 
 from memeforge.measure.fingerprint import Fingerprint
 from memeforge.meme import Drop, Meme, derive_id
-from memeforge.stages.dedupe.captions import VECTOR_WIDTH, Caption
+from memeforge.stages.dedupe.captions import VECTOR_WIDTH, Caption, captions_of
 
 _HEAD = np.dtype([("phash", "<u8"), ("words", "S16"), ("given", "?"), ("caption", "<f2", VECTOR_WIDTH)])
 _SAME_HASH = 8
@@ -19,7 +19,7 @@ _NEAR_CAPTION = 0.9
 
 
 def likeness(meme: Meme, fingerprint: Fingerprint) -> bytes:
-    caption = Caption.of(meme)
+    caption = captions_of(meme)[-1]
     head = np.array((fingerprint.phash, _digest(caption), meme.text_source != "ocr", caption.vector()), _HEAD)
     return head.tobytes() + fingerprint.features.tobytes()
 
@@ -30,7 +30,7 @@ def repost_test(known: Sequence[tuple[bytes, bool]]) -> Callable[[Meme, Fingerpr
     vectors = heads["caption"].astype(np.float32)
 
     def is_repost(meme: Meme, fingerprint: Fingerprint) -> bool:
-        caption = Caption.of(meme)
+        caption = captions_of(meme)[-1]
         distances = np.bitwise_count(heads["phash"] ^ np.uint64(fingerprint.phash))
         misread = (vectors @ caption.vector() >= _NEAR_CAPTION) & ~(heads["given"] & (meme.text_source != "ocr"))
         for index in np.flatnonzero(((heads["words"] == _digest(caption)) | misread) & (distances <= _NEAR_HASH)):

@@ -1,63 +1,46 @@
-"""Keep one of each set of memes whose picture and caption both match."""
+"""Keep one of each set of memes whose image and caption both match, and link the relatives among those kept."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from memeforge.measure.fingerprint import Fingerprint
-from memeforge.meme import Drop, Meme, Precedence
-from memeforge.stages.dedupe.captions import VECTOR_WIDTH, Caption
-from memeforge.stages.dedupe.preference import preference
+from memeforge.meme import Drop, Link, Meme, Precedence
 from memeforge.stages.dedupe.settings import DedupeSettings
 from memeforge.stages.label import majority
 
 if TYPE_CHECKING:
-    from memeforge.stages.dedupe.pairs import Runs
+    from memeforge.stages.dedupe.pairs import Read, Runs
 
-__all__ = ["DedupeSettings", "dedupe"]
+__all__ = ["DedupeSettings", "Deduped", "dedupe"]
+
+
+@dataclass(frozen=True)
+class Deduped:
+    kept: list[Meme]
+    dropped: list[Drop]
+    links: list[Link]  # between kept memes
 
 
 def dedupe(
     memes: Sequence[Meme],
     fingerprint_of: Callable[[str], Fingerprint],
+    read: "Read",
     precedence: Callable[[Meme], Precedence],
     settings: DedupeSettings,
     runner: "Runs",
-) -> Iterator[Meme | Drop]:
-    from memeforge.stages.dedupe.pairs import Pairs
-    from memeforge.stages.dedupe.search import find_originals
+) -> Deduped:
+    from memeforge.stages.dedupe.grouping import find_groups
 
     if not memes:
-        return
-    ranked = sorted(memes, key=lambda meme: preference(meme, fingerprint_of(meme.sha256), precedence(meme)))
-    captions = [Caption.of(meme) for meme in ranked]
-    pairs = Pairs(ranked, captions, fingerprint_of, settings, runner)
-
-    # Searching on picture and caption at once keeps a popular template from filling the neighbours.
-    vectors = np.empty((len(ranked), len(fingerprint_of(ranked[0].sha256).features) + VECTOR_WIDTH), np.float16)
-    for row, (meme, caption) in enumerate(zip(ranked, captions, strict=True)):
-        vectors[row] = np.concatenate([fingerprint_of(meme.sha256).features, caption.search_vector()])
-    originals = find_originals(
-        vectors,
-        [caption.joined for caption in captions],
-        pairs,
-        pinned=sum(meme.protected for meme in memes),
-        neighbours=settings.neighbours,
-        min_score=settings.min_similarity,
-        exact=len(memes) <= settings.exact_up_to,
-    )
-    copies = defaultdict(list)
-    for row, original in originals.items():
-        copies[original].append(row)
-    for original, rows in copies.items():
-        conflict = _conflict([ranked[row] for row in (original, *rows)])
-        yield from (_drop(ranked[row], ranked[original], pairs.evidence(row, original) | conflict) for row in rows)
-    for row, meme in enumerate(ranked):
-        if row not in originals:
-            yield _absorbing(meme, [ranked[copy] for copy in copies.get(row, ())])
+        return Deduped([], [], [])
+    groups, links = find_groups(memes, fingerprint_of, read, precedence, settings, runner)
+    dropped = []
+    for kept, duplicates in groups:
+        conflict = _conflict([kept, *(meme for meme, _ in duplicates)]) if duplicates else {}
+        dropped += [_drop(meme, kept, evidence | conflict) for meme, evidence in duplicates]
+    return Deduped([_absorbing(kept, [meme for meme, _ in duplicates]) for kept, duplicates in groups], dropped, links)
 
 
 def _conflict(group: Sequence[Meme]) -> dict[str, Any]:

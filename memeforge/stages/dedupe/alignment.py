@@ -1,7 +1,8 @@
 """Find how one thumbnail lies on another, whatever was cropped, stretched, framed or mirrored."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import cv2
@@ -14,11 +15,13 @@ from memeforge.measure.pixels import Pixels, resized
 from memeforge.parallel import lazy
 
 Warp = NDArray[np.floating[Any]]  # 3 by 3, from one thumbnail's pixels to another's
+Outline = NDArray[np.float64]  # the corners of a line of text, in a thumbnail's pixels
 
 _SIDES = (20, 48, 128)  # from coarse to fine
-_MIN_CORRELATION = 0.55
+_MIN_CORRELATION = 0.55  # under it, refining has only settled on a chance fit
 _MOSTLY_BORDER = 0.5
-_MIN_KEYPOINTS = 10
+_MIN_KEYPOINTS = 10  # fewer agree by chance
+_MAX_PANELS = 3
 _MAX_STRETCH = 2.5
 _MAX_SHEAR = 0.2
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 20, 1e-3)
@@ -30,7 +33,8 @@ class View:
 
     shades: Pixels
     core: Frame
-    frame: Frame  # the part of the whole picture that it shows
+    frame: Frame  # the part of the whole image that it shows
+    text: tuple[Outline, ...] = ()  # where no keypoint is taken
 
     @classmethod
     def of(cls, fingerprint: Fingerprint) -> "View":
@@ -38,9 +42,13 @@ class View:
             cv2.normalize(fingerprint.thumbnail(), None, 0, 255, cv2.NORM_MINMAX), fingerprint.core, fingerprint.frame
         )
 
+    def ignoring(self, text: Iterable[Outline]) -> "View":
+        return replace(self, text=tuple(text))
+
     @lazy
     def mirrored(self) -> "View":
-        return View(cv2.flip(self.shades, 1), self.core.mirrored(), self.frame.mirrored())
+        text = tuple(outline * [-1, 1] + [self.shades.shape[1] - 1, 0] for outline in self.text)
+        return View(cv2.flip(self.shades, 1), self.core.mirrored(), self.frame.mirrored(), text)
 
     @lazy
     def squares(self) -> dict[int, Pixels]:
@@ -51,7 +59,7 @@ class View:
         if min(self.shades.shape) < 32:
             return np.zeros((0, 2), np.float32), None
         finder = cv2.ORB_create(700, 1.25, 6, edgeThreshold=12, patchSize=21, fastThreshold=8)
-        points, descriptions = finder.detectAndCompute(self.shades, None)
+        points, descriptions = finder.detectAndCompute(self.shades, 1 - drawn(self.text, self.shades, margin=3))
         return np.array([point.pt for point in points], np.float32), descriptions
 
     def from_picture(self, width: float, height: float) -> Warp:
@@ -61,6 +69,17 @@ class View:
     def onto(self, frame: Frame) -> Warp:
         """From the unit square to this part of the thumbnail."""
         return _box_warp(frame, *self.shades.shape[::-1])
+
+
+def drawn(outlines: Iterable[Outline], like: Pixels, margin: int) -> Pixels:
+    """1 inside the outlines, and 0 elsewhere."""
+    canvas = np.zeros_like(like)
+    for outline in outlines:
+        corners = outline.round().astype(np.int32)
+        cv2.fillConvexPoly(canvas, corners, 1)
+        if margin:
+            cv2.polylines(canvas, [corners], True, 1, 2 * margin)
+    return canvas
 
 
 def _box_warp(frame: Frame, width: float, height: float) -> Warp:
@@ -95,6 +114,34 @@ def _by_outline(a: View, b: View) -> Iterator[Warp]:
 
 
 def _by_keypoints(a: View, b: View) -> Iterator[Warp]:
+    for start, _ in islice(_consensus(a, b), 1):
+        refined = _refined(a, b, start, _SIDES[-1:])
+        yield start if refined is None else refined
+
+
+def panel_alignments(a: View, b: View) -> Iterator[Warp]:
+    """Exact maps for the image apart from its text, the main one first: a repost may move panels apart."""
+    for start, points in _consensus(a, b):
+        yield refined_within(a, b, start, drawn([cv2.convexHull(points)[:, 0]], a.shades, margin=8) > 0)
+
+
+def refined_within(a: View, b: View, start: Warp, region: NDArray[np.bool_]) -> Warp:
+    """Fitted to this region of `a`, apart from the text of both."""
+    back = np.linalg.inv(start)
+    text = (*a.text, *(outline @ back[:2, :2].T + back[:2, 2] for outline in b.text))
+    mask = region & (drawn(text, a.shades, margin=3) == 0)
+    try:
+        found = cv2.findTransformECC(
+            b.shades, a.shades, back[:2].astype(np.float32), cv2.MOTION_AFFINE, _STOP, mask.astype(np.uint8), 5
+        )[1]
+    except cv2.error:  # it did not converge
+        return start
+    warp = np.vstack([found, [0, 0, 1]])
+    return np.linalg.inv(warp) if _plausible(warp) else start
+
+
+def _consensus(a: View, b: View) -> Iterator[tuple[Warp, NDArray[np.float32]]]:
+    """The map that most keypoints follow, with those of `a`, and then the maps that the rest do."""
     (from_points, from_descriptions), (to_points, to_descriptions) = a.keypoints, b.keypoints
     if min(len(from_points), len(to_points)) < _MIN_KEYPOINTS:
         return
@@ -102,12 +149,15 @@ def _by_keypoints(a: View, b: View) -> Iterator[Warp]:
     pairs = np.array(
         [(best.queryIdx, best.trainIdx) for best, next_ in nearest if best.distance < 0.8 * next_.distance]
     )
-    if len(pairs) < _MIN_KEYPOINTS:
-        return
-    affine, inliers = cv2.estimateAffine2D(from_points[pairs[:, 0]], to_points[pairs[:, 1]], maxIters=500)
-    if affine is not None and inliers.sum() >= _MIN_KEYPOINTS and _plausible(start := np.vstack([affine, [0, 0, 1]])):
-        refined = _refined(a, b, start, _SIDES[-1:])
-        yield start if refined is None else refined
+    for _ in range(_MAX_PANELS):
+        if len(pairs) < _MIN_KEYPOINTS:
+            return
+        affine, inliers = cv2.estimateAffine2D(from_points[pairs[:, 0]], to_points[pairs[:, 1]], maxIters=500)
+        if affine is None or inliers.sum() < _MIN_KEYPOINTS:
+            return
+        if _plausible(warp := np.vstack([affine, [0, 0, 1]])):
+            yield warp, from_points[pairs[inliers[:, 0] == 1, 0]]
+        pairs = pairs[inliers[:, 0] == 0]
 
 
 def _refined(a: View, b: View, warp: Warp, sides: tuple[int, ...]) -> Warp | None:

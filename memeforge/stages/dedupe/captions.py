@@ -1,136 +1,119 @@
 """Compare two captions as text. One changed word makes a new meme, but OCR changes words too."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz.distance import Indel, Levenshtein
 
 from memeforge.meme import Meme
+from memeforge.page import Line
 from memeforge.stages.text import words
 
-# equal: but for case, spacing, punctuation and, in OCR, look-alike letters.
-# misread: but for letters that OCR doubted.
-# unclear: only the pixels can tell. conflicting: each clearly has a word of its own.
-Verdict = Literal["equal", "misread", "unclear", "conflicting", "different"]
-
 VECTOR_WIDTH = 256
-_NUMBER = r"\d\d+"
-_SURE = 0.97
-_DOUBTFUL = 0.8
+TELLING_LETTERS = 16  # a shorter caption may be only a mark or a sign, or be shared by chance
+
+_NO_CAPTION = 0.5  # how near two memes without captions lie in the search
+_SURE = 0.9  # OCR's confidence in a word, under which one of its letters may be wrong
 _LETTERS_PER_MISREADING = 5  # shorter words must match exactly: "man" is not "men"
-_MIN_SHARE_FOUND = 0.5
-_TELLING_LETTERS, _NO_CAPTION = 16, 0.5
-_MARK_LETTERS = 30  # as many as a watermark or an app's screen may add to a picture without a caption
 
 
 @dataclass(frozen=True, slots=True)
 class Caption:
     words: tuple[str, ...]
-    joined: str
-    confidences: tuple[float, ...] | None  # None for a caption that a dataset or a person gave
-    other_text: str = ""  # watermarks and doubtful lines, joined
+    joined: str  # the same for captions that differ only in case, spacing and punctuation
 
     @classmethod
-    def of(cls, meme: Meme) -> Self:
-        if meme.text_source != "ocr" or meme.page is None:
-            given = words(meme.uncorrected_text or meme.text or "")  # its copies still have the uncorrected one
-            return cls(tuple(given), "".join(given), None)
-        read = [
-            (word, confidence)
-            for line in meme.page.caption
-            for spelling, confidence in zip(line.text.split(), line.word_confidences, strict=True)
-            for word in words(spelling)
-        ]
-        others = "".join(word for line in meme.page.lines if line.role != "caption" for word in words(line.text))
-        found = tuple(word for word, _ in read)
-        return cls(found, "".join(found), tuple(confidence for _, confidence in read), others)
+    def of(cls, text: str | None) -> Self:
+        found = words(text or "")
+        return cls(tuple(found), "".join(found))
 
-    @property
-    def given(self) -> bool:
-        return self.confidences is None
+    def trigrams(self) -> frozenset[str]:
+        letters = folded(self.joined)
+        return frozenset(letters[start : start + 3] for start in range(max(len(letters) - 2, bool(letters))))
 
     def vector(self) -> NDArray[np.float32]:
         """Hashed letter triples, of unit length: near for near captions, whatever their order."""
-        letters = np.frombuffer(f"^^{_folded(self.joined)}$".encode(), np.uint8).astype(np.uint32)
+        letters = np.frombuffer(f"^^{folded(self.joined)}$".encode(), np.uint8).astype(np.uint32)
         hashes = (letters[:-2] << 16 | letters[1:-1] << 8 | letters[2:]) * np.uint32(2654435761)
         counts = np.bincount(hashes >> 24, np.where(hashes & (1 << 23), 1, -1), VECTOR_WIDTH)
         return (counts / max(float(np.linalg.norm(counts)), 1)).astype(np.float32)
 
     def search_vector(self) -> NDArray[np.float32]:
-        """A few letters may be only a mark or a sign, so a brief caption lies near to none, and counts for less."""
-        weight = min(1, len(self.joined) / _TELLING_LETTERS)
+        """A brief caption lies near to none, and counts for less."""
+        weight = min(1, len(self.joined) / TELLING_LETTERS)
         vector = weight * self.vector()
         vector[0] += (1 - weight) * _NO_CAPTION
         return vector
 
 
-@dataclass(frozen=True, slots=True)
-class _Difference:
-    """What each caption has between two words that they share."""
-
-    a: str
-    b: str
-    confidence: float  # of the least certain word in it
-
-    @property
-    def is_misreading(self) -> bool:
-        if self.a.isdigit() and self.b.isdigit():
-            return self.a == self.b
-        allowed = min(len(self.a), len(self.b)) // _LETTERS_PER_MISREADING if self.confidence < _DOUBTFUL else 0
-        return Levenshtein.distance(_folded(self.a), _folded(self.b)) <= min(allowed, 2)
-
-    @property
-    def is_conflict(self) -> bool:
-        """A crop shortens a word, and OCR skips or adds one, but it seldom puts one clear word for another."""
-        shorter, longer = sorted((_folded(self.a), _folded(self.b)), key=len)
-        return self.confidence >= _SURE and Indel.distance(shorter, longer) > len(longer) - len(shorter)
-
-
-def compare(a: Caption, b: Caption) -> Verdict:
-    if a.joined == b.joined:
-        return "equal"
-    if a.given and b.given:
-        return "different"
-    if _folded(a.joined) == _folded(b.joined) and re.findall(_NUMBER, a.joined) == re.findall(_NUMBER, b.joined):
-        return "equal"
-    differences = list(_differences(a, b))
-    if all(difference.is_misreading for difference in differences):
-        return "misread"
-    if (
-        max(share_found(a, b), share_found(b, a)) < _MIN_SHARE_FOUND
-        and min(len(a.joined), len(b.joined)) > _MARK_LETTERS
-    ):
-        return "different"
-    # Words that the other has elsewhere may only have been read in another order.
-    own = (found for found in differences if found.a not in b.joined or found.b not in a.joined)
-    return "conflicting" if any(found.is_conflict for found in own) else "unclear"
-
-
-def could_be_a_typo(a: Caption, b: Caption) -> bool:
-    """Two people who copy one caption may still differ by a letter in a long word."""
-    return all(_Difference(found.a, found.b, 0).is_misreading for found in _differences(a, b))
+def captions_of(meme: Meme) -> tuple[Caption, ...]:
+    """Its caption, and then any that a reviewer replaced, which its reposts still have."""
+    return tuple(map(Caption.of, (meme.text, meme.uncorrected_text) if meme.uncorrected_text else (meme.text,)))
 
 
 def share_found(wanted: Caption, among: Caption) -> float:
-    """The share of one caption's letters that are in words which the other picture has too."""
-    letters = _folded(among.joined + among.other_text)
-    found = [word for word in wanted.words if word in among.words or (len(word) > 2 and _folded(word) in letters)]
-    return sum(map(len, found)) / len(wanted.joined) if wanted.joined else 1
+    """The share of one caption's letter triples that the other has too."""
+    own = wanted.trigrams()
+    return len(own & among.trigrams()) / len(own) if own else 1
 
 
-def _differences(a: Caption, b: Caption) -> Iterator[_Difference]:
+class Word(NamedTuple):
+    text: str
+    confidence: float
+    line: int  # its index among the lines that were read
+
+    @property
+    def is_sure(self) -> bool:
+        return self.confidence >= _SURE
+
+
+def words_in(lines: Sequence[Line]) -> list[Word]:
+    return [
+        Word(word, confidence, index)
+        for index, line in enumerate(lines)
+        if line.role == "caption"
+        for spelling, confidence in zip(line.text.split(), line.word_confidences, strict=True)
+        for word in words(spelling)
+    ]
+
+
+class Difference(NamedTuple):
+    """What each of two readings has between two words that they share."""
+
+    a: Sequence[Word]
+    b: Sequence[Word]
+
+    @property
+    def letters(self) -> tuple[str, str]:
+        return "".join(word.text for word in self.a), "".join(word.text for word in self.b)
+
+    @property
+    def edits(self) -> int:
+        """Letters to change, not counting spaces or look-alikes."""
+        a, b = self.letters
+        return Levenshtein.distance(a, b, processor=lambda text: folded(text).replace("rn", "m"))
+
+    @property
+    def is_slight(self) -> bool:
+        """A letter or so in a long word, and no digit."""
+        is_number = any(letters.isdigit() for letters in self.letters)
+        return not is_number and self.edits <= min(map(len, self.letters)) // _LETTERS_PER_MISREADING
+
+    @property
+    def is_misreading(self) -> bool:
+        return self.is_slight and not all(word.is_sure for side in self for word in side)
+
+
+def differences(a: Sequence[Word], b: Sequence[Word]) -> Iterator[Difference]:
     from_a = from_b = 0
-    for shared in Indel.editops(a.words, b.words).as_matching_blocks():
-        in_a, in_b = slice(from_a, shared.a), slice(from_b, shared.b)
-        if a.words[in_a] or b.words[in_b]:
-            confidences = (*(a.confidences or ())[in_a], *(b.confidences or ())[in_b])
-            yield _Difference("".join(a.words[in_a]), "".join(b.words[in_b]), min(confidences, default=1))
+    for shared in Indel.editops([word.text for word in a], [word.text for word in b]).as_matching_blocks():
+        if from_a < shared.a or from_b < shared.b:
+            yield Difference(a[from_a : shared.a], b[from_b : shared.b])
         from_a, from_b = shared.a + shared.size, shared.b + shared.size
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
     return text.replace("l", "i").replace("1", "i").replace("0", "o")  # look-alikes; `translate` is slower

@@ -1,26 +1,32 @@
-"""What is known of each proposed pair. Comparing pixels is slow, so it is shared out, and cached."""
+"""What is known of each proposed pair. Comparing pixels is slow, so it is shared out and cached, and OCR is slower."""
 
 import hashlib
-import struct
+import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+from rapidfuzz.distance import Indel
 
 from memeforge.measure.fingerprint import Fingerprint
 from memeforge.meme import Meme
+from memeforge.page import Page
 from memeforge.parallel import Job
-from memeforge.stages.dedupe.captions import Caption, Verdict
-from memeforge.stages.dedupe.match import Candidate, Evidence, Fit, Pair, verdict_on
+from memeforge.stages.dedupe.candidate import Candidate
+from memeforge.stages.dedupe.match import Fit, Pair
+from memeforge.stages.dedupe.preference import Cleaner
 from memeforge.stages.dedupe.settings import DedupeSettings
+from memeforge.stages.dedupe.shortlist import Shortlist
 from memeforge.workspace.cache import Cache
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-_CODE_VERSION = 1  # of all that `Pair.fit` runs
+Read = Callable[[Sequence[Meme]], Mapping[str, Page]]  # runs OCR, and gives the pages by image hash
+
+_CODE_VERSION = 2  # of all that `Pair.fit` runs
 _KIND = f"pair/{_CODE_VERSION}"
-_STORED = struct.Struct("<dd??")
-_RECENT_PAIRS = 2**16  # the search comes back to those of a block
 
 
 class Runs(Protocol):
@@ -31,79 +37,130 @@ class Runs(Protocol):
 
 
 class Pairs:
-    """Memes are known by their rows."""
+    """Memes are known by their rows. A pair is first compared unread, so what OCR has cached changes no result."""
 
     def __init__(
         self,
         memes: Sequence[Meme],
-        captions: Sequence[Caption],
         fingerprint_of: Callable[[str], Fingerprint],
+        shortlist: Shortlist,
+        read: Read,
         settings: DedupeSettings,
         runner: Runs,
     ) -> None:
-        self._memes, self._captions, self._settings, self._runner = memes, captions, settings, runner
-        self._candidate = lru_cache(512)(
-            lambda row: Candidate(memes[row], captions[row], fingerprint_of(memes[row].sha256))
+        self._memes, self._shortlist, self._read, self._settings, self._runner = (
+            memes,
+            shortlist,
+            read,
+            settings,
+            runner,
         )
-        self._digest = cache(lambda row: self._candidate(row).digest())
-        self._verdict = lru_cache(_RECENT_PAIRS)(self._by_text)
-        self._settled: dict[tuple[int, int], Evidence | None] = {}
+        self._pages = {meme.sha256: meme.page for meme in memes if meme.page}
+        self._fits: dict[tuple[int, int], Fit] = {}
+
+        @lru_cache(512)
+        def candidate(row: int, is_read: bool) -> Candidate:
+            meme = memes[row]
+            return Candidate.of(meme, fingerprint_of(meme.sha256), self._pages[meme.sha256] if is_read else None)
+
+        self._candidate = candidate
+        self._digest = cache(lambda row, is_read: candidate(row, is_read).digest())
+
+    def shortlisted(self, row: int, others: Sequence[int]) -> list[int]:
+        return self._shortlist.of(row, others)
 
     def same(self, row: int, other: int) -> bool | None:
-        """None until `settle` has compared their pixels."""
-        if not self._verdict(row, other):
-            return False
-        if (row, other) not in self._settled:
-            self._recall(row, other)
-        return self._settled[row, other] is not None if (row, other) in self._settled else None
+        """None until `settle` has compared them."""
+        fit = self._fits.get(self._in_order(row, other))
+        return fit and fit.finding == "same" and fit.agreement >= self._settings.min_agreement
+
+    def fit(self, row: int, other: int) -> Fit:
+        return self._fits[self._in_order(row, other)]
 
     def settle(self, open_pairs: Mapping[int, Sequence[int]]) -> list[int]:
         """Compare each row with these others, as far as the first that it matches. Return the rows that have one."""
-        asked = ([self._pair(row, other) for other in others] for row, others in open_pairs.items())
-        measured, matched = [], []
-        answers = self._runner.map(_fitting, asked, len(open_pairs))
-        for (row, others), fits in zip(open_pairs.items(), answers, strict=True):
-            for other, fit in zip(others, fits, strict=False):
-                pair = self._pair(row, other)
-                self._settled[row, other] = pair.evidence(fit)
-                measured.append((_KIND, self._key(row, other, pair), _STORED.pack(*fit)))
-            matched += [row] * fits[-1].same
-        self._runner.cache.put(measured)
-        return matched
+        unread = self._compare(open_pairs, after_reading=False)
+        lacking = [self._memes[row] for row in sorted({*unread, *(row for rows in unread.values() for row in rows)})]
+        self._pages |= self._read([meme for meme in lacking if meme.sha256 not in self._pages])
+        self._compare(unread, after_reading=True)
+        return [row for row, others in open_pairs.items() if any(self.same(row, other) for other in others)]
 
-    def evidence(self, row: int, other: int) -> Evidence:
-        found = self._settled[row, other]
-        assert found is not None
-        return found
+    def evidence(self, row: int, other: int) -> dict[str, Any]:
+        fit, (a, b) = self.fit(row, other), (self._candidate(index, False) for index in self._in_order(row, other))
+        differs_by = {"differs_by": "regions" if fit.finding == "same" else fit.finding}
+        if a.sha256 == b.sha256:
+            scores: dict[str, Any] = {"certainty": 1.0, "identical_picture": True}
+        else:
+            similarity = float(a.fingerprint.features.astype(np.float32) @ b.fingerprint.features.astype(np.float32))
+            wording = Indel.normalized_similarity(a.captions[0].joined, b.captions[0].joined)
+            scores = {
+                "certainty": round(fit.agreement * (1 + wording) / 2 * (3 + min(1, similarity)) / 4, 3),
+                "similarity": round(similarity, 3),
+                "hash_distance": _distance(a, b),
+                "agreement": round(fit.agreement, 3),
+                "caption_similarity": round(wording, 3),
+                "mirrored": fit.mirrored,
+            }
+        return scores if self.same(row, other) else scores | differs_by
+
+    def _compare(self, open_pairs: Mapping[int, Sequence[int]], after_reading: bool) -> dict[int, list[int]]:
+        """Return the pairs that OCR must read."""
+        unread: dict[int, list[int]] = {}
+
+        def record(row: int, other: int, fit: Fit) -> None:
+            if fit.finding == "unread":
+                unread.setdefault(row, []).append(other)
+            else:
+                self._fits[self._in_order(row, other)] = fit
+
+        lacking: dict[int, list[tuple[int, str]]] = {}
+        for row, others in open_pairs.items():
+            for other in others:
+                key = self._key(row, other, after_reading)
+                if stored := self._runner.cache.find(_KIND, key):
+                    record(row, other, _parsed(stored))
+                else:
+                    lacking.setdefault(row, []).append((other, key))
+                if self.same(row, other):
+                    break
+        asked = ([self._pair(row, other, after_reading) for other, _ in others] for row, others in lacking.items())
+        measured = []
+        for row, fits in zip(lacking, self._runner.map(_fitting, asked, len(lacking)), strict=True):
+            for (other, key), fit in zip(lacking[row], fits, strict=False):
+                record(row, other, fit)
+                measured.append((_KIND, key, json.dumps(fit).encode()))
+        self._runner.cache.put(measured)
+        return unread
 
     def _in_order(self, row: int, other: int) -> tuple[int, int]:
-        return (row, other) if self._memes[row].id < self._memes[other].id else (other, row)
+        """By content, so that neither a meme's id nor its rank changes a result."""
+        a, b = self._memes[row], self._memes[other]
+        return (row, other) if (a.sha256, a.id) < (b.sha256, b.id) else (other, row)
 
-    def _by_text(self, row: int, other: int) -> Verdict | None:
-        first, second = self._in_order(row, other)
-        a, b = self._memes[first], self._memes[second]
-        set_apart = a.id in b.apart_from or b.id in a.apart_from
-        return None if set_apart else verdict_on(a, b, self._captions[first], self._captions[second])
+    def _is_read(self, row: int, other: int, after_reading: bool) -> bool:
+        return after_reading or bool(self._memes[row].page and self._memes[other].page)
 
-    def _pair(self, row: int, other: int) -> Pair:
-        verdict, (first, second) = self._verdict(row, other), self._in_order(row, other)
-        assert verdict is not None
-        return Pair(self._candidate(first), self._candidate(second), verdict, self._settings)
+    def _pair(self, row: int, other: int, after_reading: bool) -> Pair:
+        is_read = self._is_read(row, other, after_reading)
+        a, b = (self._candidate(index, is_read) for index in self._in_order(row, other))
+        return Pair(a, b, *self._hints(row, other))
 
-    def _key(self, row: int, other: int, pair: Pair) -> str:
-        digests = b"".join(map(self._digest, self._in_order(row, other)))
-        return hashlib.sha256(digests + f"{pair.verdict}/{pair.same_hash}".encode()).hexdigest()
+    def _hints(self, row: int, other: int) -> tuple[bool, bool]:
+        return self._shortlist.same_hash(row, other), self._shortlist.is_likely(row, other)
 
-    def _recall(self, row: int, other: int) -> None:
-        """Settle what needs no pixels."""
-        if self._memes[row].sha256 == self._memes[other].sha256:
-            self._settled[row, other] = {"certainty": 1.0, "identical_picture": True}
-        elif not (pair := self._pair(row, other)).is_alike:
-            self._settled[row, other] = None
-        elif stored := self._runner.cache.find(_KIND, self._key(row, other, pair)):
-            fit = Fit(*_STORED.unpack(stored))
-            if fit.missed < pair.threshold <= fit.agreement:
-                self._settled[row, other] = pair.evidence(fit)
+    def _key(self, row: int, other: int, after_reading: bool) -> str:
+        is_read = self._is_read(row, other, after_reading)
+        digests = b"".join(self._digest(index, is_read) for index in self._in_order(row, other))
+        return hashlib.sha256(digests + bytes(self._hints(row, other))).hexdigest()
+
+
+def _distance(a: Candidate, b: Candidate) -> int:
+    return (a.fingerprint.phash ^ b.fingerprint.phash).bit_count()
+
+
+def _parsed(stored: bytes) -> Fit:
+    fit = Fit(*json.loads(stored))
+    return fit._replace(cleaner=fit.cleaner and Cleaner(*fit.cleaner))
 
 
 def _fitting(threads: int) -> Callable[[list[Pair]], list[Fit]]:
@@ -111,7 +168,7 @@ def _fitting(threads: int) -> Callable[[list[Pair]], list[Fit]]:
         fits = []
         for pair in pairs:
             fits.append(pair.fit())
-            if fits[-1].same:
+            if fits[-1].finding == "same":
                 break
         return fits
 

@@ -1,28 +1,113 @@
-"""Which copy of a meme to keep."""
+"""Which of a meme's duplicates to keep, and why."""
+
+from typing import Literal, NamedTuple
+
+import cv2
+import numpy as np
 
 from memeforge.measure.fingerprint import Fingerprint
 from memeforge.meme import Meme, Precedence
+from memeforge.stages.dedupe.aligned import Aligned
+from memeforge.stages.dedupe.candidate import Candidate
 
-_SHARP_ENOUGH = 1000**2  # pixels; more are as likely to be an enlargement
-_GREY = 2
+Merit = Literal[
+    "not_mirrored",
+    "no_screenshot",
+    "no_watermark",
+    "in_colour",
+    "no_border",
+    "uncropped",
+    "unfiltered",
+    "less_compressed",
+    "sharper",
+]
+
+_GREY = 2  # the saturation under which an image has lost its colour
+_WATERMARK_PIXELS = 40  # of strokes that the other lacks
+_BORDER = 0.04  # of the image; two copies' borders are found to within this
+_CROPPED = 0.015  # of the image; two copies align to within this
+_FADED = 12  # levels between the darkest and the lightest; resizing alone costs fewer
+_LOST = 12  # levels, by which the other falls short of its own white or black
+_BURNT = 0.01  # of the image
 
 
-def preference(meme: Meme, fingerprint: Fingerprint, precedence: Precedence) -> tuple[object, ...]:
-    """Lowest first: held out by its source, kept before, seen before, labelled, captioned, and then the best."""
-    known = (meme.label is None, meme.text_source != "review", meme.text_source == "ocr")
-    return (not meme.protected, precedence, *known, -_quality(meme, fingerprint), meme.id)
+class Cleaner(NamedTuple):
+    """Which of two images has been through less, by its hash, and the first way in which that shows."""
+
+    sha256: str
+    merit: Merit
 
 
-def _quality(meme: Meme, fingerprint: Fingerprint) -> float:
-    """The pixels of the meme itself, less for each sign that it has been reposted."""
-    share = fingerprint.frame.area * (1 if meme.page else fingerprint.core.area)  # OCR tells a screenshot better
-    quality = min(meme.width * meme.height * share, _SHARP_ENOUGH) * share**4 * fingerprint.crispness**0.5
-    roles = {line.role for line in meme.page.lines} if meme.page else set()
-    for blemished, factor in (
-        (meme.page is not None and meme.page.mirrored, 0.1),
-        ("interface" in roles, 0.1),
-        (fingerprint.saturation < _GREY, 0.3),
-        ("watermark" in roles, 0.7),
-    ):
-        quality *= factor if blemished else 1
-    return float(quality)
+def standing(meme: Meme, precedence: Precedence) -> tuple[int, ...]:
+    """Lowest first. Only among memes of one standing does the cleanest stay."""
+    return (not meme.protected, precedence, *_known(meme).values())
+
+
+def _known(meme: Meme) -> dict[str, bool]:
+    """What each lacks of that which people have said of it."""
+    return {
+        "labelled": meme.label is None,
+        "caption_corrected": meme.text_source != "review",
+        "caption_given": meme.text_source == "ocr",
+    }
+
+
+def kept_because(kept: Meme, duplicate: Meme, cleaner: Cleaner | None) -> str:
+    """An earlier build's choice is named only where nothing else explains it, so that a rebuild says the same."""
+    if kept.protected or kept.keep is False:
+        return "held_out" if kept.protected else "excluded"
+    for (reason, lacks), other_lacks in zip(_known(kept).items(), _known(duplicate).values(), strict=True):
+        if lacks != other_lacks:
+            return "came_first" if lacks else reason
+    return cleaner.merit if cleaner and cleaner.sha256 == kept.sha256 else "came_first"
+
+
+def quality(fingerprint: Fingerprint) -> float:
+    """A first guess at the cleanest, before any two have been compared."""
+    return fingerprint.detail * fingerprint.frame.area**4
+
+
+def cleaner_of(aligned: Aligned) -> Cleaner:
+    sides = aligned.coarse, aligned.fine
+    overlay, lettering = aligned.overlay, aligned.lettering
+    outside = aligned.beyond_the_other()
+    # For each way, how far each has gone, and the gap between them that counts.
+    damage: dict[Merit, tuple[list[float], float]] = {
+        "not_mirrored": ([aligned.is_mirrored and bool(side.page and side.page.mirrored) for side in sides], 0),
+        "no_screenshot": ([_is_screenshot(side, beyond) for side, beyond in zip(sides, outside, strict=True)], 0),
+        "no_watermark": ([0, 0] if lettering.is_restyled else overlay.added_strokes(), _WATERMARK_PIXELS),
+        "in_colour": ([side.fingerprint.saturation < _GREY for side in sides], 0),
+        "uncropped": (outside[::-1], _CROPPED),
+        "no_border": ([1 - side.fingerprint.frame.area for side in sides], _BORDER),
+        "unfiltered": (_filtering(aligned), 1),
+    }
+    for merit, ((first, second), gap) in damage.items():
+        if abs(float(first) - float(second)) > gap:
+            return Cleaner(sides[bool(first > second)].sha256, merit)
+    if aligned.coarse.fingerprint.area == aligned.fine.fingerprint.area:
+        return Cleaner(max(sides, key=lambda side: side.fingerprint.grain).sha256, "less_compressed")
+    return Cleaner(max(sides, key=lambda side: side.fingerprint.detail).sha256, "sharper")
+
+
+def _is_screenshot(side: Candidate, beyond: float) -> bool:
+    """It has an app's text, or else much that lies outside both its main image and the other."""
+    has_interface = side.page is not None and any(line.role == "interface" for line in side.page.lines)
+    return beyond > _CROPPED and (has_interface or beyond > 0.3)
+
+
+def _filtering(aligned: Aligned) -> list[float]:
+    """A filter either pushes shades over the ends of their range, where the other still has them, or narrows it."""
+    overlay = aligned.overlay
+    one, other = (side.fingerprint.colour_thumbnail() for side in (aligned.coarse, aligned.fine))
+    inner = overlay.inner[::2, ::2]
+    if not inner.any():
+        return [0, 0]
+    a, b = (cv2.blur(pixels, (3, 3))[::2, ::2][inner].astype(np.int16) for pixels in (one, overlay.carried(other)))
+    ends = [np.percentile(values, [0.5, 99.5], axis=0) for values in (a, b)]
+    burnt = []
+    for own, others, (darkest, lightest) in ((a, b, ends[1]), (b, a, ends[0])):
+        lost = ((own > 250) & (others < lightest - _LOST)) | ((own < 5) & (others > darkest + _LOST))
+        burnt.append(float(lost.mean()) / _BURNT)
+    if abs(burnt[0] - burnt[1]) > 1:
+        return burnt
+    return [float((darkest - lightest).mean()) / _FADED for darkest, lightest in ends]

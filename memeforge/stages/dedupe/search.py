@@ -1,10 +1,10 @@
-"""Choose the memes to keep, and for each of the rest the kept meme that it copies."""
+"""Choose the memes to keep, and for each of the rest the kept meme that it duplicates."""
 
 import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import faiss
 import numpy as np
@@ -21,6 +21,9 @@ _SAMPLES_PER_CELL = 40
 
 
 class Judge(Protocol):
+    def shortlisted(self, row: int, others: Sequence[int]) -> Sequence[int]:
+        """Those worth asking about, the likeliest first."""
+
     def same(self, row: int, other: int) -> bool | None:
         """None where that would take long to say."""
 
@@ -28,51 +31,61 @@ class Judge(Protocol):
         """Work out, all together, each row's answers as far as its first match. Return the rows that have one."""
 
 
+class Found(NamedTuple):
+    originals: dict[int, int]  # by the duplicate's row
+    compared: list[tuple[int, int]]  # the pairs of kept rows that the judge has answered for
+
+
 def find_originals(
     vectors: Vectors,
-    keys: Sequence[Hashable],
+    keys: Sequence[Sequence[Hashable]],
     judge: Judge,
+    order: Sequence[int],
     *,
     pinned: int,
     neighbours: int,
     min_score: float,
     exact: bool,
-) -> dict[int, int]:
-    """Map each copy's row to its original's. Earlier rows are preferred, and the first `pinned` all stay.
+) -> Found:
+    """Rows earlier in `order` are preferred, and its first `pinned` all stay.
 
-    Only kept rows are indexed. So copies cannot crowd out their original, and each is confirmed against
-    the original itself: A~B and B~C never make C a copy of A. Rows with one key are proposed however many
-    others are nearer, unless the key is empty.
+    Only kept rows are indexed. So duplicates cannot crowd out their original, and each is confirmed against
+    the original itself: A~B and B~C never make C a duplicate of A. Rows that share a key are proposed however
+    many others are nearer.
     """
     index = faiss.IndexIDMap(faiss.IndexFlatIP(vectors.shape[1])) if exact else _inverted_index(vectors)
-    proposals = _Proposals(keys, judge, pinned, neighbours, min_score)
+    proposals = _Proposals(keys, judge, set(order[:pinned]), neighbours, min_score)
     originals: dict[int, int] = {}
-    for start in track(range(0, len(vectors), _BLOCK), "Finding duplicates", math.ceil(len(vectors) / _BLOCK)):
-        block = vectors[start : start + _BLOCK].astype(np.float32)
+    compared = []
+    for rows in track(batches(order, _BLOCK), "Finding duplicates", math.ceil(len(order) / _BLOCK)):
+        block = vectors[rows].astype(np.float32)
         near, within = proposals.near(*index.search(block, neighbours)), block @ block.T
-        copies = proposals.settled(partial(proposals.of_block, start, near, within))
-        originals |= copies
-        kept = [row for row in range(start, start + len(block)) if row not in copies]
+        originals |= proposals.settled(partial(proposals.of_block, rows, near, within))
+        kept = [row for row in rows if row not in originals]
+        compared += [(row, other) for row in kept for other in proposals.shortlists[row][1]]
         proposals.keep(kept)
         index.add_with_ids(vectors[kept].astype(np.float32), np.array(kept, np.int64))
 
-    # With every kept row known, point each copy at its closest, so that the result ignores the order above.
+    # With every kept row known, point each duplicate at its closest, so that the result ignores the order above.
     for some in batches(list(originals), _BLOCK):
         near = proposals.near(*index.search(vectors[some].astype(np.float32), neighbours))
-        rows = {row: [*others, originals[row]] for row, others in zip(some, near, strict=True)}
-        originals |= proposals.settled(partial(proposals.of_copies, rows))
-    return originals
+        proposed = {row: (others, originals[row]) for row, others in zip(some, near, strict=True)}
+        originals |= proposals.settled(partial(proposals.of_duplicates, proposed))
+    return Found(originals, compared)
 
 
 class _Proposals:
     """A round takes every unknown answer for "no". Rounds repeat until one has needed no unknown answer."""
 
-    def __init__(self, keys: Sequence[Hashable], judge: Judge, pinned: int, neighbours: int, min_score: float) -> None:
+    def __init__(
+        self, keys: Sequence[Sequence[Hashable]], judge: Judge, pinned: set[int], neighbours: int, min_score: float
+    ) -> None:
         self._keys, self._judge, self._pinned = keys, judge, pinned
         self._neighbours, self._min_score = neighbours, min_score
         self._namesakes: defaultdict[Hashable, list[int]] = defaultdict(list)
         self._open: dict[int, list[int]] = {}
         self._matched: set[int] = set()
+        self.shortlists: dict[int, tuple[list[int], list[int]]] = {}  # each row's latest, after what it was made from
 
     def near(self, scores: Vectors, rows: NDArray[np.int64]) -> list[list[int]]:
         good = (rows >= 0) & (scores >= self._min_score)  # FAISS pads with -1
@@ -80,10 +93,12 @@ class _Proposals:
 
     def keep(self, rows: Iterable[int]) -> None:
         for row in rows:
-            if self._keys[row] and len(self._namesakes[self._keys[row]]) < self._neighbours:
-                self._namesakes[self._keys[row]].append(row)
+            for key in self._keys[row]:
+                if len(self._namesakes[key]) < self._neighbours:
+                    self._namesakes[key].append(row)
 
     def settled(self, round_: Callable[[], dict[int, int]]) -> dict[int, int]:
+        self.shortlists = {}
         while True:
             self._open = {}
             found = round_()
@@ -91,32 +106,45 @@ class _Proposals:
                 return found
             self._matched.update(self._judge.settle(self._open))
 
-    def of_block(self, start: int, near: Sequence[list[int]], within: Vectors) -> dict[int, int]:
-        kept, copies = np.zeros(len(near), bool), {}
+    def of_block(self, rows: Sequence[int], near: Sequence[list[int]], within: Vectors) -> dict[int, int]:
+        kept, duplicates, by_offset = np.zeros(len(rows), bool), {}, np.array(rows)
         new_namesakes: defaultdict[Hashable, list[int]] = defaultdict(list)
-        for offset, row in enumerate(range(start, start + len(near))):
-            key = self._keys[row]
+        for offset, row in enumerate(rows):
             earlier = np.flatnonzero(kept & (within[offset] >= self._min_score))
-            closest = start + earlier[np.argsort(-within[offset, earlier], kind="stable")[: self._neighbours]]
-            namesakes = [*self._namesakes.get(key, ()), *new_namesakes[key][: self._neighbours]] if key else []
-            proposed = [*near[offset], *closest.tolist(), *namesakes[: self._neighbours]]
-            if row >= self._pinned and (original := self._first_match(row, proposed)) is not None:
-                copies[row] = original
-            elif not (row in self._open and row in self._matched):  # else it will most likely be a copy
+            closest = by_offset[earlier[np.argsort(-within[offset, earlier], kind="stable")[: self._neighbours]]]
+            proposed = [*near[offset], *closest.tolist()]
+            for key in self._keys[row]:
+                proposed += [*self._namesakes.get(key, ()), *new_namesakes[key][: self._neighbours]][: self._neighbours]
+            if (original := self._first_match(row, self._shortlist(row, proposed))) is not None:
+                duplicates[row] = original
+            elif row in self._pinned or not (row in self._open and row in self._matched):  # else it will likely go
                 kept[offset] = True
-                new_namesakes[key].append(row)
-        return copies
+                for key in self._keys[row]:
+                    new_namesakes[key].append(row)
+        return duplicates
 
-    def of_copies(self, proposed: Mapping[int, list[int]]) -> dict[int, int]:
-        found = {
-            row: self._first_match(row, [*others, *self._namesakes.get(self._keys[row], ())])
-            for row, others in proposed.items()
-        }
+    def of_duplicates(self, proposed: Mapping[int, tuple[list[int], int]]) -> dict[int, int]:
+        found = {}
+        for row, (near, so_far) in proposed.items():
+            namesakes = (other for key in self._keys[row] for other in self._namesakes.get(key, ()))
+            found[row] = self._first_match(row, [*self._shortlist(row, [*near, so_far, *namesakes]), so_far])
         return {row: original for row, original in found.items() if original is not None}
 
-    def _first_match(self, row: int, proposed: list[int]) -> int | None:
-        for other in sorted(dict.fromkeys(proposed), key=lambda other: other >= self._pinned):
-            if same := self._judge.same(row, other):
+    def _shortlist(self, row: int, proposed: list[int]) -> list[int]:
+        """Pinned rows come first, and do not compete with the others for a place."""
+        if row not in self.shortlists or self.shortlists[row][0] != proposed:
+            pinned, others = (
+                [o for o in dict.fromkeys(proposed) if (o in self._pinned) == is_in] for is_in in (True, False)
+            )
+            self.shortlists[row] = (
+                proposed,
+                [o for some in (pinned, others) if some for o in self._judge.shortlisted(row, some)],
+            )
+        return self.shortlists[row][1]
+
+    def _first_match(self, row: int, shortlist: list[int]) -> int | None:
+        for other in dict.fromkeys(shortlist):
+            if (same := self._judge.same(row, other)) and row not in self._pinned:
                 return other
             if same is None:
                 self._open.setdefault(row, []).append(other)

@@ -27,6 +27,12 @@ _INTERFACE = re.compile(
     re.IGNORECASE,
 )
 
+_ONLY_AN_APP_SAYS = re.compile(
+    rf"{_CLOCK}\W.*\W(?:twitter (?:for \w+|web app)|views)\W*|\W*li?ked by \S+ and .{{1,12}}others\W*|"
+    rf"\W*{_COUNT} peop[li]e are talking about this\W*",
+    re.IGNORECASE,
+)
+
 _SMALL = 0.035  # of the picture's mean side
 _MARGIN = 0.08  # of its side
 _SURE_ALONE = 0.97  # a letter or two by themselves are mostly a logo or a pattern
@@ -64,6 +70,8 @@ def _share(line: Line, page: Page) -> float:
 def _role(line: Line, block: tuple[Line, ...], usual: float, largest: float, page: Page) -> Role:
     share = _share(line, page)
     in_a_paragraph = any(other is not line and _same_style(line, other) for other in block)
+    if _ONLY_AN_APP_SAYS.fullmatch(line.text):
+        return "interface"
     if _MARK.fullmatch(line.text) and not (in_a_paragraph and share > 1.5 * _SMALL):
         return "watermark"
     lesser = line.thickness < 0.7 * largest

@@ -70,13 +70,14 @@ def main():
     started = time.perf_counter()
     found = find_originals(
         vectors,
-        [""] * rows,
-        SimpleNamespace(same=lambda row, other: truth[row] == truth[other]),
+        [()] * rows,
+        SimpleNamespace(same=lambda row, other: truth[row] == truth[other], shortlisted=lambda row, others: others),
+        range(rows),
         pinned=0,
         neighbours=NEIGHBOURS,
         min_score=MIN_SCORE,
         exact=False,
-    )
+    ).originals
     seconds, peak = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     reposts = np.flatnonzero(sources != np.arange(rows))
     recall = np.mean([found.get(row) == truth[row] for row in reposts.tolist()])

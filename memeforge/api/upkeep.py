@@ -86,9 +86,9 @@ def clean(*, force: bool = False, workspace: PathLike | None = None) -> int:
         opened.db.former.forget_those_without_history()
         if spare := opened.db.spare_former_memes():
             from memeforge.pipeline.settings import load_pipeline
-            from memeforge.pipeline.succession import signatures_of
+            from memeforge.pipeline.succession import signatures_by_content
 
-            measured = signatures_of(spare, load_pipeline(), runner_with(opened.cache, None))
+            measured = signatures_by_content(spare, load_pipeline(), runner_with(opened.cache, None))
             with opened.db.transaction():
                 opened.db.former.keep_only_signatures(*measured)
         opened.cache.clear()

@@ -2,6 +2,7 @@
 
 import struct
 import warnings
+from contextlib import suppress
 from dataclasses import astuple, dataclass
 from functools import cached_property
 from typing import Any, ClassVar
@@ -24,8 +25,9 @@ _CODE_VERSION = 5
 _FEATURES_VERSION = 4  # stored signatures hold features, so raise this only when those change
 _CNN_SIDE = 224
 _THUMBNAIL_SIDE = 300  # as a square; enough to see one changed letter in a caption
+_SKETCH_SIDE = 12
 _FEATURES = 256
-_HEAD = struct.Struct(f"<2Q3B11f{2 * _FEATURES}s")
+_HEAD = struct.Struct(f"<2Q3B11f{_SKETCH_SIDE**2}s{2 * _FEATURES}s")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +40,7 @@ class Fingerprint:
     grain: float  # compression lowers it
     frame: Frame  # what is left of the picture without its borders; the thumbnail shows this
     core: Frame  # the main picture, within the thumbnail
+    sketch: Pixels  # the core in a few shades, to rule pairs out cheaply
     features: NDArray[np.float16]  # of the core, and of unit length
     jpeg: bytes
 
@@ -94,6 +97,7 @@ class Fingerprints:
                 grain(pixels),
                 *astuple(frame),
                 *astuple(core),
+                resized(core.cut(thumbnail), _SKETCH_SIDE, _SKETCH_SIDE).tobytes(),
                 (features / max(np.linalg.norm(features), 1e-6)).astype("<f2").tobytes(),
             )
             in_colour = cv2.cvtColor(small, cv2.COLOR_RGB2BGR)
@@ -102,23 +106,25 @@ class Fingerprints:
         return Tool(measure)
 
     def parse(self, stored: bytes) -> Fingerprint:
-        phash, area, red, green, blue, *levels, features = _HEAD.unpack_from(stored)
+        phash, area, red, green, blue, *levels, sketch, features = _HEAD.unpack_from(stored)
         saturation, fine, faint, *sides = levels
         frames = Frame(*sides[:4]), Frame(*sides[4:])
         vector, jpeg = np.frombuffer(features, "<f2"), stored[_HEAD.size :]
-        return Fingerprint(phash, area, (red, green, blue), saturation, fine, faint, *frames, vector, jpeg)
+        shades = np.frombuffer(sketch, np.uint8).reshape(_SKETCH_SIDE, _SKETCH_SIDE)
+        return Fingerprint(phash, area, (red, green, blue), saturation, fine, faint, *frames, shades, vector, jpeg)
 
     def _converted(self) -> Any:
         """The CNN in OpenVINO's form. It is converted once, so that later builds never load torch."""
         import openvino as ov
 
         graph = user_cache() / f"cnn-{_FEATURES_VERSION}-{self.model.revision}-{ov.__version__.split('-')[0]}.xml"
-        if not graph.exists():
-            log.info("Preparing %s for this machine, once", self.model_name)
-            with draft_of(graph) as draft:
-                ov.save_model(_convert(self.model), draft / "cnn.xml", compress_to_fp16=False)
-                (draft / "cnn.bin").replace(graph.with_suffix(".bin"))
-                (draft / "cnn.xml").replace(graph)
+        with suppress(RuntimeError):  # it is missing or damaged
+            return ov.Core().read_model(graph)
+        log.info("Preparing %s for this machine, once", self.model_name)
+        with draft_of(graph) as draft:
+            ov.save_model(_convert(self.model), draft / "cnn.xml", compress_to_fp16=False)
+            (draft / "cnn.bin").replace(graph.with_suffix(".bin"))
+            (draft / "cnn.xml").replace(graph)
         return ov.Core().read_model(graph)
 
 

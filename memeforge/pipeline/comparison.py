@@ -16,9 +16,9 @@ from memeforge.evaluation.difference import Side, Verdict, paired
 from memeforge.files import write_atomically
 from memeforge.meme import TEST, VALIDATION, Meme, trace_of
 from memeforge.pipeline import learning
+from memeforge.pipeline.contamination import learned_by, trained_on_in
 from memeforge.pipeline.ensemble import Ensemble
 from memeforge.pipeline.runner import Runner
-from memeforge.pipeline.seen import Seen
 from memeforge.progress import log
 from memeforge.training.examples import for_training
 from memeforge.training.run import RECORD, Run
@@ -150,15 +150,15 @@ def _shared_rows(versions: Sequence[Version]) -> tuple[str, list[Meme]]:
 def _require_fair(plan: Plan, runner: Runner) -> None:
     """No side may learn from any side's held-out memes."""
     for name, version in plan.versions.items():
-        seen = Seen.of(version, for_training(version).memes, runner)
+        for_training(version)  # one that cannot be trained on is refused before any run
         for other_name, other in plan.versions.items():
             held_out = [
                 m for split in other.manifest.splits if split.startswith((TEST, VALIDATION)) for m in other.memes(split)
             ]
-            if other is not version and (leaked := seen.among(other, held_out, runner)):
+            if other is not version and (leaked := trained_on_in(version, other, held_out, runner)):
                 raise MemeforgeError(
-                    f"{name} trains on {len(leaked):,} memes that {other_name} holds out, or on copies of them, "
-                    "so the comparison would not be fair. Build both from one workspace."
+                    f"{name} trains on {len(leaked):,} memes that {other_name} holds out, or on their duplicates "
+                    "or relatives, so the comparison would not be fair. Build both from one workspace."
                 )
 
 
@@ -175,7 +175,7 @@ def _trained(plan: Plan, version: Version, settings: TrainSettings, runner: Runn
 
 
 def _probabilities(run: Run, version: Version, memes: Sequence[Meme], device: str, runner: Runner) -> metrics.Numbers:
-    if Seen.load(run.folder).among(version, memes, runner):  # through the weights that it started from
+    if learned_by(run, version, memes, runner):  # through the weights that it started from
         raise MemeforgeError(f"{run.folder} started from a model that was trained on the memes to be scored.")
     return Ensemble([run], device, runner, version=version).probabilities(memes, lambda: version.pictures_of(memes))
 

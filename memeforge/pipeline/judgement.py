@@ -7,13 +7,13 @@ from memeforge.classes import Classes
 from memeforge.errors import MemeforgeError
 from memeforge.meme import Assignment, Drop, Meme
 from memeforge.pipeline.inputs import Inputs, read_inputs
-from memeforge.pipeline.matching import Deduped
 from memeforge.pipeline.runner import Runner
 from memeforge.pipeline.selection import select
 from memeforge.pipeline.settings import Pipeline
 from memeforge.pipeline.succession import hand_on_decisions, matched_by_signature
 from memeforge.pipeline.summary import count_drops
 from memeforge.pipeline.teaching import Teaching
+from memeforge.stages.dedupe import Deduped
 from memeforge.stages.label import classes_for, weak_labels
 from memeforge.stages.split import Placement, split
 from memeforge.workspace import Workspace

@@ -12,8 +12,8 @@ from memeforge.evaluation.answers import Answers
 from memeforge.evaluation.report import Scored, Thresholds, submission
 from memeforge.files import draft_of, require_absent, require_free, write_atomically
 from memeforge.meme import TRAIN, VALIDATION, Meme, names_in
+from memeforge.pipeline.contamination import learned_by
 from memeforge.pipeline.ensemble import Ensemble, version_of
-from memeforge.pipeline.seen import Seen
 from memeforge.training.examples import Examples, for_scoring
 from memeforge.training.run import Run
 
@@ -79,7 +79,7 @@ def evaluate(ensemble: Ensemble, version: Version, split: str, asked: Asked) -> 
         f"{split} has no given labels: these scores show agreement with guesses.": examples.weak > 0,
         f"{missing:,} memes of {split} have no picture, and are not in these scores.": missing > 0,
         f"{examples.unlabelled:,} rows have no label, and are not in these scores.": examples.unlabelled > 0,
-        f"{len(seen):,} rows were trained on, or are copies of such, and are not in these scores.": bool(seen),
+        f"{len(seen):,} rows were trained on, themselves or as reposts, and are not in these scores.": bool(seen),
         f"AUROC needs both classes, and {split} has one.": scored.scores.get("auroc", 0) is None,
         f"recall_at_fpr uses the threshold that held validation's false positives to {asked.fpr:.1%}.": "recall_at_fpr"
         in scored.scores,
@@ -143,12 +143,12 @@ def _scorable(run: Run, version: Version, split: str, asked: Asked) -> Examples:
 def _seen_before(ensemble: Ensemble, version: Version, split: str, memes: Sequence[Meme], skip: bool) -> set[str]:
     seen: set[str] = set()
     for run in ensemble.runs if split != TRAIN else ():
-        seen |= Seen.load(run.folder).among(version, memes, ensemble.runner)
+        seen |= learned_by(run, version, memes, ensemble.runner)
         if seen and (not skip or len(seen) == len(memes)):
             remedy = "Score on a version from the same workspace" + (", or pass --skip-seen" * (len(seen) < len(memes)))
             raise MemeforgeError(
                 f"{run.folder} was trained on {len(seen):,} memes of the {split} split of {version.name}, "
-                f"or on copies of them, so they are not held out. {remedy}."
+                f"or on their duplicates or relatives, so they are not held out. {remedy}."
             )
     return seen
 

@@ -13,7 +13,8 @@ from memeforge.measure.fingerprint import Fingerprint, Fingerprints
 from memeforge.meme import TRAIN, Meme, trace_of
 from memeforge.pipeline.runner import Runner
 from memeforge.pipeline.settings import load_pipeline
-from memeforge.stages.likeness import likeness, repost_test
+from memeforge.pipeline.signatures import reposts_among
+from memeforge.stages.likeness import likeness
 
 SEEN = "trained_on.npz"
 
@@ -27,7 +28,7 @@ class Seen:
 
     @classmethod
     def of(cls, version: Version, learned: Sequence[Meme], runner: Runner) -> Self:
-        originals = [meme for meme in learned if meme.parent_id is None or meme.text_source == "drawn"]
+        originals = new_content(learned)
         kind, fingerprint_of = fingerprints_in(version, originals, runner)
         held_out = (meme for split in version.manifest.splits if split != TRAIN for meme in version.memes(split))
         likenesses = tuple(likeness(meme, fingerprint_of(meme.sha256)) for meme in originals)
@@ -57,22 +58,25 @@ class Seen:
         measured_by = self.measured_by if self.measured_by == earlier.measured_by else ""
         return type(self)(self.traces | earlier.traces, self.cleared & earlier.cleared, likenesses, measured_by)
 
-    def among(self, version: Version, memes: Sequence[Meme], runner: Runner) -> set[str]:
-        """The ids of these memes that were learned from, or that are copies of such memes."""
-        same = {meme.id for meme in memes if trace_of(meme) in self.traces}
-        unknown = [meme for meme in memes if meme.id not in same and trace_of(meme) not in self.cleared]
-        if not unknown or not self.likenesses:
-            return same
-        kind, fingerprint_of = fingerprints_in(version, unknown, runner)
-        is_repost = repost_test([(stored, kind == self.measured_by) for stored in self.likenesses])
-        return same | {meme.id for meme in unknown if is_repost(meme, fingerprint_of(meme.sha256))}
+    def reposts_among(self, version: Version, memes: Sequence[Meme], runner: Runner) -> set[str]:
+        """The ids of these memes that match a signature."""
+        if not self.likenesses:
+            return set()
+        kind, _ = fingerprints_in(version, memes, runner)
+        known = [(stored, kind == self.measured_by) for stored in self.likenesses]
+        return reposts_among(memes, known, load_pipeline(), runner, version.pictures_of)
+
+
+def new_content(rows: Sequence[Meme]) -> list[Meme]:
+    """Without the variants, which match whatever their originals do."""
+    return [meme for meme in rows if meme.parent_id is None or meme.text_source == "drawn"]
 
 
 def fingerprints_in(
     version: Version, memes: Sequence[Meme], runner: Runner
 ) -> tuple[str, Callable[[str], Fingerprint]]:
-    """The default model's key, and a lookup by picture hash."""
+    """The key of the default model's features, and a lookup by picture hash."""
     kind = Fingerprints(load_pipeline().dedupe.model)
     if runner.measure({kind: {meme.sha256 for meme in memes}}, version.pictures_of(memes), "Reading pictures"):
         raise MemeforgeError(f"Some pictures in {version.folder} do not decode. Build the version again.")
-    return kind.key, runner.values(kind)
+    return kind.features_key, runner.values(kind)

@@ -7,11 +7,12 @@ from typing import Any
 from memeforge.measure import Measurer
 from memeforge.measure.fingerprint import Fingerprints
 from memeforge.meme import Assignment, Drop, Meme, Outcome, Precedence
-from memeforge.pipeline.matching import Deduped, match_memes
+from memeforge.pipeline.matching import match_memes
 from memeforge.pipeline.runner import Runner
 from memeforge.pipeline.settings import Pipeline
+from memeforge.pipeline.signatures import reposts_among
+from memeforge.stages.dedupe import Deduped
 from memeforge.stages.filter import filter_memes
-from memeforge.stages.likeness import without_reposts
 from memeforge.stages.ocr import caption
 from memeforge.workspace.removals import Removals
 
@@ -46,8 +47,10 @@ def select(
         return Deduped([], [], [])
     fingerprints = Fingerprints(pipeline.dedupe.model)
     read = with_captions(memes, pipeline, runner, fingerprints)
-    removed = removals.likenesses(fingerprints.key) if removals else []
-    allowed = Outcome.of(without_reposts(read.kept, runner.values(fingerprints), removed))
+    removed = reposts_among(
+        read.kept, removals.likenesses(fingerprints.features_key) if removals else [], pipeline, runner
+    )
+    allowed = Outcome.of(Drop(meme, "filter", "removed") if meme.id in removed else meme for meme in read.kept)
     passed = _filtered(allowed.kept, earlier, pipeline) if filtering else Outcome(allowed.kept, [])
     unique = match_memes(
         passed.kept,

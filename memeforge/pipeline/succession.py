@@ -6,11 +6,12 @@ from itertools import permutations
 
 from memeforge.measure.fingerprint import Fingerprints
 from memeforge.meme import Assignment, Drop, Meme, Precedence, purpose_of
-from memeforge.pipeline.matching import Deduped, match_memes
+from memeforge.pipeline.matching import match_memes
 from memeforge.pipeline.runner import Runner
 from memeforge.pipeline.selection import with_captions
 from memeforge.pipeline.settings import Pipeline
-from memeforge.stages.likeness import likeness, repost_test
+from memeforge.pipeline.signatures import reposts_among, signatures_of
+from memeforge.stages.dedupe import Deduped
 from memeforge.workspace.database import Database
 
 
@@ -65,24 +66,27 @@ def matched_by_signature(
     """Former memes without an image, as duplicates of the memes that match them. One stands for all of its split."""
     if not (placed := [meme for meme in former if not meme.sha256 and (meme.split or meme.id in earlier)]):
         return
-    kind = Fingerprints(pipeline.dedupe.model)
-    signatures, fingerprint_of = db.former.signatures(kind.key), runner.values(kind)
+    signatures = db.former.signatures(Fingerprints(pipeline.dedupe.model).features_key)
     by_split = defaultdict(list)
     for meme in placed:
         if meme.content in signatures:
             by_split[meme.split, meme.split or earlier[meme.id].split].append(meme)
     for (given, _), group in by_split.items():
-        is_repost = repost_test([signatures[meme.content] for meme in group])
-        for meme in memes:
-            # A meme that has taken a place in a given split must be matched again, to keep that split's name.
-            is_open = meme.id not in earlier or (given and earlier[meme.id].split == purpose_of(given))
-            if is_open and not meme.split and is_repost(meme, fingerprint_of(meme.sha256)):
-                yield Drop(group[0], "dedupe", "duplicate", {"by_signature": True}, meme.id)
+        # A meme that has taken a place in a given split must be matched again, to keep that split's name.
+        unplaced = [
+            meme
+            for meme in memes
+            if not meme.split and (meme.id not in earlier or (given and earlier[meme.id].split == purpose_of(given)))
+        ]
+        for meme_id in sorted(reposts_among(unplaced, [signatures[meme.content] for meme in group], pipeline, runner)):
+            yield Drop(group[0], "dedupe", "duplicate", {"by_signature": True}, meme_id)
 
 
-def signatures_of(memes: Sequence[Meme], pipeline: Pipeline, runner: Runner) -> tuple[dict[str, bytes | None], str]:
-    """By content, with None for an image that cannot be read; and the key of the model that measured them."""
+def signatures_by_content(
+    memes: Sequence[Meme], pipeline: Pipeline, runner: Runner
+) -> tuple[dict[str, bytes | None], str]:
+    """With None for an image that cannot be read; and the key of the model that measured them."""
     kind = Fingerprints(pipeline.dedupe.model)
-    read, fingerprint_of = with_captions(memes, pipeline, runner, kind).kept, runner.values(kind)
-    signatures = {meme.content: likeness(meme, fingerprint_of(meme.sha256)) for meme in read}
-    return {meme.content: signatures.get(meme.content) for meme in memes}, kind.key
+    read = with_captions(memes, pipeline, runner, kind).kept
+    signatures = dict(zip((meme.content for meme in read), signatures_of(read, pipeline, runner), strict=True))
+    return {meme.content: signatures.get(meme.content) for meme in memes}, kind.features_key

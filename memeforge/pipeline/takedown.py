@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
+from itertools import permutations
 from typing import Any
 
 from memeforge.dataset.manifest import MANIFEST
@@ -13,7 +14,7 @@ from memeforge.pipeline.matching import match_memes
 from memeforge.pipeline.runner import Runner
 from memeforge.pipeline.selection import with_captions
 from memeforge.pipeline.settings import Pipeline
-from memeforge.pipeline.succession import signatures_of
+from memeforge.pipeline.succession import signatures_by_content
 from memeforge.workspace import Workspace
 from memeforge.workspace.cache import text_key
 from memeforge.workspace.removals import url_key
@@ -61,7 +62,7 @@ def remove(
         # What a source had unlisted goes with it, but is not banned: it may have moved to another source.
         unlisted = [memes[meme.id] for meme in former if meme.source in sources and meme.id not in going]
         gone = [*(memes[meme_id] for meme_id in going), *unlisted]
-        signatures, measured_by = signatures_of([meme for meme in gone if meme.sha256], pipeline, runner)
+        signatures, measured_by = signatures_by_content([meme for meme in gone if meme.sha256], pipeline, runner)
         # The cache goes first: were this killed after the rows went, a rerun could not find what to forget.
         workspace.cache.forget({*_cache_keys(gone), *(row["sha256"] for rows in held.values() for row in rows)})
         with db.transaction():
@@ -81,11 +82,17 @@ def remove(
 def _with_duplicates(
     asked: Set[str], memes: Mapping[str, Meme], measured: Sequence[Meme], pipeline: Pipeline, runner: Runner
 ) -> dict[str, str | None]:
-    """The id of each meme that goes, with that of the one that it is a copy of."""
-    drops = match_memes(
+    """The id of each meme that goes, with that of the one that it is a duplicate or a part of, or holds a part of."""
+    found = match_memes(
         measured, lambda meme: Precedence.EXCLUDED if meme.id in asked else Precedence.NEW, pipeline, runner
-    ).dropped
-    originals = {drop.meme.id: drop.duplicate_of for drop in drops if drop.duplicate_of in asked}
+    )
+    parts = (link for link in found.links if link.evidence.get("differs_by") in ("crop", "added_text"))
+    originals = {b: a for link in parts for a, b in permutations((link.a, link.b)) if a in asked}
+    originals |= {
+        drop.meme.id: originals.get(kept, kept)
+        for drop in found.dropped
+        if (kept := str(drop.duplicate_of)) in asked or kept in originals
+    }
     by_picture = {memes[meme_id].sha256: meme_id for meme_id in sorted({*asked, *originals}) if memes[meme_id].sha256}
     same_picture = {meme.id: by_picture[meme.sha256] for meme in memes.values() if meme.sha256 in by_picture}
     return same_picture | originals | dict.fromkeys(asked)

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,14 +14,11 @@ from memeforge.dataset.reader import Version
 from memeforge.dataset.schema import META_PREFIX, Schema
 from memeforge.dataset.writer import data_checksum
 from memeforge.errors import Rejected
-from memeforge.meme import TRAIN, Meme, Outcome, Precedence
+from memeforge.meme import TRAIN
 from memeforge.parallel import ordered_map
+from memeforge.pipeline.contamination import leaks
 from memeforge.pipeline.runner import Runner
-from memeforge.pipeline.seen import fingerprints_in
-from memeforge.pipeline.settings import load_pipeline
 from memeforge.progress import track
-from memeforge.stages.dedupe import dedupe
-from memeforge.stages.ocr import caption
 
 
 @dataclass(frozen=True)
@@ -118,36 +115,7 @@ def _pictures(version: Version, runner: Runner) -> Iterator[str]:
 
 
 def _leaks(version: Version, runner: Runner) -> Iterator[str]:
-    """By dedupe's own test. A pair that looks alike by its stored OCR captions is read again, to be sure."""
-    memes = [
-        meme
-        for split in version.manifest.splits
-        for meme in version.present(split)
-        if meme.parent_id is None and meme.id not in version.manifest.set_apart
-    ]
-    if len({meme.split == TRAIN for meme in memes}) < 2:
-        return
-    suspected = {meme.id: meme for pair in _train_copies(version, memes, runner) for meme in pair}
-    unread = [meme for meme in suspected.values() if meme.text_source == "ocr"]
-    settings = load_pipeline().ocr
-    runner.measure({settings.pages: {meme.sha256 for meme in unread}}, version.pictures_of(unread), "Reading pictures")
-    suspected |= {meme.id: caption(meme, runner.values(settings.pages)(meme.sha256), settings) for meme in unread}
-    for copy, original in _train_copies(version, list(suspected.values()), runner):
-        yield f"{copy.id} in train is a copy of {original.id} in {original.split}"
-
-
-def _train_copies(version: Version, memes: Sequence[Meme], runner: Runner) -> list[tuple[Meme, Meme]]:
-    """Never looser than the version's own settings, which its maker chose."""
-    usual, own = load_pipeline().dedupe, version.manifest.pipeline["dedupe"]
-    settings = usual.model_copy(
-        update={key: max(own[key], getattr(usual, key)) for key in ("min_similarity", "min_agreement")}
-    )
-    _, fingerprint_of = fingerprints_in(version, memes, runner)
-    held_out = {meme.id: meme for meme in memes if meme.split != TRAIN}
-
-    def first(meme: Meme) -> Precedence:
-        return Precedence.HELD_OUT_BEFORE if meme.id in held_out else Precedence.NEW
-
-    dropped = Outcome.of(dedupe(memes, fingerprint_of, first, settings, runner)).dropped
-    drops = (drop for drop in dropped if drop.meme.split == TRAIN)
-    return [(drop.meme, held_out[drop.duplicate_of]) for drop in drops if drop.duplicate_of in held_out]
+    memes = {m.id: m for split in version.manifest.splits for m in version.present(split) if m.parent_id is None}
+    train, held_out = ([meme for meme in memes.values() if (meme.split == TRAIN) == is_in] for is_in in (True, False))
+    for link in leaks(version, held_out, version, train, runner):
+        yield f"{link.b} in train is a {link.relation} of {link.a} in {memes[link.a].split}"

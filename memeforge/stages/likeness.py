@@ -4,12 +4,12 @@ A likeness can show neither picture nor caption. Without a thumbnail the test is
 the side of calling a meme a repost.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from memeforge.measure.fingerprint import Fingerprint
-from memeforge.meme import Drop, Meme, derive_id
+from memeforge.meme import Meme, derive_id
 from memeforge.stages.dedupe.captions import VECTOR_WIDTH, Caption, captions_of
 
 _HEAD = np.dtype([("phash", "<u8"), ("words", "S16"), ("given", "?"), ("caption", "<f2", VECTOR_WIDTH)])
@@ -24,32 +24,34 @@ def likeness(meme: Meme, fingerprint: Fingerprint) -> bytes:
     return head.tobytes() + fingerprint.features.tobytes()
 
 
-def repost_test(known: Sequence[tuple[bytes, bool]]) -> Callable[[Meme, Fingerprint], bool]:
-    """`known` pairs each likeness with whether its features came from today's CNN."""
-    heads = np.frombuffer(b"".join(stored[: _HEAD.itemsize] for stored, _ in known), _HEAD)
-    vectors = heads["caption"].astype(np.float32)
+class Signatures:
+    def __init__(self, known: Sequence[tuple[bytes, bool]]) -> None:
+        """`known` pairs each likeness with whether its features came from today's CNN."""
+        self._known = known
+        self._heads = np.frombuffer(b"".join(stored[: _HEAD.itemsize] for stored, _ in known), _HEAD)
 
-    def is_repost(meme: Meme, fingerprint: Fingerprint) -> bool:
+    def are_near(self, fingerprint: Fingerprint) -> bool:
+        """Whether any shows much the same image, under whatever caption."""
+        return next(self._near(fingerprint), None) is not None
+
+    def match(self, meme: Meme, fingerprint: Fingerprint) -> bool:
         caption = captions_of(meme)[-1]
-        distances = np.bitwise_count(heads["phash"] ^ np.uint64(fingerprint.phash))
-        misread = (vectors @ caption.vector() >= _NEAR_CAPTION) & ~(heads["given"] & (meme.text_source != "ocr"))
-        for index in np.flatnonzero(((heads["words"] == _digest(caption)) | misread) & (distances <= _NEAR_HASH)):
-            stored, comparable = known[int(index)]
-            features = np.frombuffer(stored, np.float16, offset=_HEAD.itemsize).astype(np.float32)
-            alike = comparable and bool(caption.words) and features @ fingerprint.features >= _NEAR_FEATURES
-            if alike or distances[index] <= _SAME_HASH:
+        digest, vector = _digest(caption), caption.vector()
+        for head, same_hash in self._near(fingerprint):
+            may_be_misread = not head["given"] or meme.text_source == "ocr"
+            same_words = head["words"] == digest or (may_be_misread and head["caption"] @ vector >= _NEAR_CAPTION)
+            if same_words and (same_hash or caption.words):
                 return True
         return False
 
-    return is_repost
-
-
-def without_reposts(
-    memes: Sequence[Meme], fingerprint_of: Callable[[str], Fingerprint], removed: Sequence[tuple[bytes, bool]]
-) -> Iterator[Meme | Drop]:
-    is_repost = repost_test(removed)
-    for meme in memes:
-        yield Drop(meme, "filter", "removed") if removed and is_repost(meme, fingerprint_of(meme.sha256)) else meme
+    def _near(self, fingerprint: Fingerprint) -> Iterator[tuple[np.void, bool]]:
+        distances = np.bitwise_count(self._heads["phash"] ^ np.uint64(fingerprint.phash))
+        for index in np.flatnonzero(distances <= _NEAR_HASH).tolist():
+            stored, comparable = self._known[index]
+            features = np.frombuffer(stored, np.float16, offset=_HEAD.itemsize).astype(np.float32)
+            same_hash = bool(distances[index] <= _SAME_HASH)
+            if same_hash or (comparable and features @ fingerprint.features >= _NEAR_FEATURES):
+                yield self._heads[index], same_hash
 
 
 def _digest(caption: Caption) -> bytes:

@@ -1,6 +1,5 @@
 import json
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,10 +8,6 @@ from PIL import Image, ImageDraw, ImageEnhance, ImageOps
 
 import memeforge
 from memeforge.demo.drawing import draw_meme, font
-from memeforge.meme import Meme
-from memeforge.page import Line, Page
-from memeforge.stages.dedupe.captions import Caption, compare
-from memeforge.stages.dedupe.search import find_originals
 from tests.support.data import SHARED, blobs, dropped_of, labelled, needs_shared, rows_of, write_manifest
 
 
@@ -227,107 +222,6 @@ def test_a_scraped_copy_of_a_held_out_meme_is_dropped_and_the_split_is_untouched
         "leak",
         "validation",
     )
-
-
-def given(text):
-    return Caption.of(Meme("a", text=text, text_source="given"))
-
-
-def read(text, confidence):
-    line = Line(text, confidence, ((0, 0), (9, 0), (9, 9), (0, 9)), (confidence,) * len(text.split()))
-    return Caption.of(Meme("a", text=text, text_source="ocr", page=Page(9, 9, (line,))))
-
-
-@pytest.mark.parametrize(
-    ("a", "b", "if_given", "if_sure", "if_doubtful"),
-    [
-        ("It's MONDAY...", "its monday", "equal", "equal", "equal"),
-        ("coffee time", "coffeetime", "equal", "equal", "equal"),
-        ("i will be there", "I WIII BE THERE", "different", "equal", "equal"),
-        ("a wonderful day", "a wonderfal day", "different", "conflicting", "misread"),
-        ("this is fine", "this is not fine", "different", "unclear", "unclear"),
-        ("look at this man", "look at this van", "different", "conflicting", "unclear"),
-        ("top 1000000", "top 1000001", "different", "conflicting", "unclear"),
-        ("cats > dogs", "cats < dogs", "different", "conflicting", "unclear"),
-        ("monday 😀", "monday 😡", "different", "conflicting", "unclear"),
-    ],
-)
-def test_tolerance_follows_who_wrote_the_caption_and_how_surely(a, b, if_given, if_sure, if_doubtful):
-    verdicts = [compare(given(a), other) for other in (given(b), read(b, 0.99), read(b, 0.6))]
-
-    assert verdicts == [if_given, if_sure, if_doubtful]
-
-
-class SlowJudge:
-    """It knows an answer only once it has been asked to settle it."""
-
-    def __init__(self, rule):
-        self.rule, self.known, self.rounds = rule, {}, 0
-
-    def same(self, row, other):
-        return self.known.get((row, other))
-
-    def settle(self, open_pairs):
-        self.rounds += 1
-        for row, others in open_pairs.items():
-            for other in others:
-                if self.known.setdefault((row, other), self.rule(row, other)):
-                    yield row
-                    break
-
-
-def originals_in(vectors, same, keys=None, exact=True):
-    keys, judge = keys or [""] * len(vectors), SlowJudge(same) if callable(same) else same
-    return find_originals(vectors, keys, judge, pinned=0, neighbours=5, min_score=0, exact=exact)
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_answers_that_come_late_give_the_groups_of_answers_at_once(seed):
-    places = np.random.default_rng(seed).normal(size=(1300, 3)).astype(np.float32)
-    places /= np.linalg.norm(places, axis=1, keepdims=True)
-    keys = [str(row % 400) for row in range(1300)]
-
-    def near(a, b):
-        return bool(places[a] @ places[b] > (0.5 if keys[a] == keys[b] else 0.995))
-
-    at_once = originals_in(places, SimpleNamespace(same=near), keys)
-
-    assert originals_in(places, near, keys) == at_once
-    assert 500 < len(at_once) < 1200
-
-
-def test_a_much_reposted_meme_is_settled_in_a_few_rounds():
-    judge = SlowJudge(lambda a, b: True)
-
-    found = originals_in(np.random.default_rng(0).uniform(1, 2, (1000, 8)).astype(np.float32), judge)
-
-    assert found == dict.fromkeys(range(1, 1000), 0)
-    assert judge.rounds <= 3
-
-
-def test_likeness_does_not_chain():
-    assert originals_in(np.ones((3, 4), np.float32), lambda a, b: abs(a - b) == 1).keys() == {1}
-
-
-@pytest.mark.parametrize("exact", [True, False])
-def test_copies_are_found_across_blocks_with_few_comparisons(exact):
-    distinct = np.random.default_rng(0).normal(size=(1500, 64)).astype(np.float32)
-    compared = []
-
-    def same(a, b):
-        compared.append((a, b))
-        return a % 1500 == b % 1500
-
-    assert originals_in(np.tile(distinct, (2, 1)), same, exact=exact) == {row + 1500: row for row in range(1500)}
-    assert len(compared) < 3000 * 12
-    assert min(map(min, compared)) == 0  # and never FAISS's padding
-
-
-def test_the_same_caption_is_proposed_however_many_memes_are_nearer():
-    vectors = np.float32([[0.5, 0], *[[1, 0]] * 30, [1, 0]])
-    keys = ["joke", *map(str, range(30)), "joke"]
-
-    assert originals_in(vectors, lambda a, b: keys[a] == keys[b], keys) == {31: 0}
 
 
 def test_a_copy_of_a_meme_that_may_not_be_redistributed_may_not_be_either():

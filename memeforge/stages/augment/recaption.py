@@ -16,7 +16,7 @@ from memeforge.page import Line, Page
 from memeforge.stages.augment.erasing import Ink, erase
 from memeforge.stages.augment.settings import AugmentSettings
 from memeforge.stages.augment.typesetting import Place, Setting, can_draw, divided, fitted, top_and_bottom
-from memeforge.stages.dedupe.captions import Caption, share_found
+from memeforge.stages.dedupe.captions import Caption, folded
 from memeforge.stages.ocr.layout import blocks_of
 from memeforge.stages.text import words
 
@@ -106,8 +106,12 @@ class Planner:
 
 def _can_erase(meme: Meme, page: Page) -> bool:
     """Words that OCR missed would stay beside the new caption, under a label that ignores them."""
-    read = Caption.of(replace(meme, text_source="ocr", page=page))
-    return share_found(Caption.of(meme), read) >= _MIN_SHARE_ERASED
+    wanted = Caption.of(meme.uncorrected_text or meme.text)
+    read = Caption.of(" ".join(line.text for line in page.lines))
+    found = (
+        word for word in wanted.words if word in read.words or (len(word) > 2 and folded(word) in folded(read.joined))
+    )
+    return sum(map(len, found)) >= _MIN_SHARE_ERASED * len(wanted.joined)
 
 
 def _relabelled(request: Request) -> Meme:

@@ -74,7 +74,7 @@ def _filtered_like(source: Values, target: Values, where: Mask) -> Values:
     chosen = np.flatnonzero(where)[:: max(1, int(where.sum()) // _SAMPLES)]
     flat = source.reshape(-1, 3)
     tone = flat[:, 0] / 128 - 1
-    terms = np.stack([np.ones_like(tone), tone, tone**2, flat[:, 1] / 128, flat[:, 2] / 128], axis=1)
+    terms: Values = np.stack([np.ones_like(tone), tone, tone**2, flat[:, 1] / 128, flat[:, 2] / 128], axis=1)
     known, own, wanted = terms[chosen], flat[chosen, 1:], target.reshape(-1, 3)[chosen]
     channels = wanted @ _TO_RGB
     is_clipped = ((channels < 4) | (channels > 251)).any(axis=1, keepdims=True)

@@ -1,8 +1,8 @@
 """Put memes in groups of duplicates, each under the one to keep."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from memeforge.stages.dedupe.captions import VECTOR_WIDTH, captions_of
 from memeforge.stages.dedupe.match import NOT_RELATED
 from memeforge.stages.dedupe.pairs import Pairs, Read, Runs
 from memeforge.stages.dedupe.preference import kept_because, quality, standing
-from memeforge.stages.dedupe.search import find_originals
+from memeforge.stages.dedupe.search import Found, find_originals
 from memeforge.stages.dedupe.settings import DedupeSettings
 from memeforge.stages.dedupe.shortlist import Shortlist
 
@@ -21,6 +21,54 @@ from memeforge.stages.dedupe.shortlist import Shortlist
 class Group(NamedTuple):
     kept: Meme
     duplicates: list[tuple[Meme, dict[str, Any]]]  # each with its evidence
+
+
+class _Search:
+    """Memes are known by their rows, which are in the order of their ids."""
+
+    def __init__(
+        self,
+        memes: Sequence[Meme],
+        fingerprint_of: Callable[[str], Fingerprint],
+        read: Read,
+        settings: DedupeSettings,
+        runner: Runs,
+        across: bool,
+    ) -> None:
+        self.memes, self._settings = sorted(memes, key=lambda meme: meme.id), settings
+        width = len(fingerprint_of(memes[0].sha256).features)
+        # Searching on image and caption at once keeps a popular template from filling the neighbours.
+        self._vectors = np.empty((len(memes), width + VECTOR_WIDTH), np.float16)
+        self.qualities, self._keys, hashes, sketches = [], [], [], []
+        for row, meme in enumerate(self.memes):
+            fingerprint, captions = fingerprint_of(meme.sha256), captions_of(meme)
+            self._vectors[row] = np.concatenate([fingerprint.features, captions[-1].search_vector()])
+            self.qualities.append(quality(fingerprint))
+            self._keys.append((meme.sha256, *(caption.joined for caption in captions if caption.joined)))
+            hashes.append(fingerprint.phash)
+            sketches.append(fingerprint.sketch)
+        shortlist = Shortlist(self.memes, self._vectors[:, :width], np.array(sketches), hashes, settings, across)
+        self.pairs = Pairs(self.memes, fingerprint_of, shortlist, read, settings, runner)
+
+    def run(self, order: Sequence[int], pinned: int) -> Found:
+        return find_originals(
+            self._vectors,
+            self._keys,
+            self.pairs,
+            order,
+            pinned=pinned,
+            neighbours=self._settings.neighbours,
+            min_score=self._settings.min_similarity,
+            exact=len(order) <= self._settings.exact_up_to,
+        )
+
+    def links(self, compared: Iterable[Sequence[int]]) -> list[Link]:
+        memes, pairs = self.memes, self.pairs
+        return [
+            Link(memes[a].id, memes[b].id, "duplicate" if pairs.same(a, b) else "relative", pairs.evidence(a, b))
+            for a, b in compared
+            if pairs.fit(a, b).finding not in NOT_RELATED
+        ]
 
 
 def find_groups(
@@ -31,43 +79,37 @@ def find_groups(
     settings: DedupeSettings,
     runner: Runs,
 ) -> tuple[list[Group], list[Link]]:
-    memes = sorted(memes, key=lambda meme: meme.id)
-    width = len(fingerprint_of(memes[0].sha256).features)
-    # Searching on image and caption at once keeps a popular template from filling the neighbours.
-    vectors = np.empty((len(memes), width + VECTOR_WIDTH), np.float16)
-    standings, qualities, hashes, keys = [standing(meme, precedence(meme)) for meme in memes], [], [], []
-    for row, meme in enumerate(memes):
-        fingerprint, captions = fingerprint_of(meme.sha256), captions_of(meme)
-        vectors[row] = np.concatenate([fingerprint.features, captions[-1].search_vector()])
-        qualities.append(quality(fingerprint))
-        hashes.append(fingerprint.phash)
-        keys.append((meme.sha256, *(caption.joined for caption in captions if caption.joined)))
-    pairs = Pairs(memes, fingerprint_of, Shortlist(memes, vectors[:, :width], hashes, settings), read, settings, runner)
-    search = partial(
-        find_originals,
-        vectors,
-        keys,
-        pairs,
-        pinned=sum(meme.protected for meme in memes),
-        neighbours=settings.neighbours,
-        min_score=settings.min_similarity,
-        exact=len(memes) <= settings.exact_up_to,
-    )
-    order = sorted(range(len(memes)), key=lambda row: (standings[row], -qualities[row]))
-    found = search(order)
+    search = _Search(memes, fingerprint_of, read, settings, runner, across=False)
+    memes, pairs, pinned = search.memes, search.pairs, sum(meme.protected for meme in memes)
+    standings = [standing(meme, precedence(meme)) for meme in memes]
+    order = sorted(range(len(memes)), key=lambda row: (standings[row], -search.qualities[row]))
+    found = search.run(order, pinned)
     if cleanest := _cleanest(found.originals, memes, standings, pairs):  # each must be confirmed against those
-        found = search(sorted(order, key=lambda row: (standings[row], row not in cleanest)))
+        found = search.run(sorted(order, key=lambda row: (standings[row], row not in cleanest)), pinned)
 
     duplicates = defaultdict(list)
     for row, original in sorted(found.originals.items()):
         reason = kept_because(memes[original], memes[row], pairs.fit(row, original).cleaner)
         duplicates[original].append((memes[row], pairs.evidence(row, original) | {"kept_because": reason}))
-    links = [
-        Link(memes[a].id, memes[b].id, "duplicate" if pairs.same(a, b) else "relative", pairs.evidence(a, b))
-        for a, b in sorted(map(sorted, found.compared))
-        if pairs.fit(a, b).finding not in NOT_RELATED
-    ]
-    return [Group(memes[row], duplicates.get(row, [])) for row in order if row not in found.originals], links
+    groups = [Group(meme, duplicates.get(row, [])) for row, meme in enumerate(memes) if row not in found.originals]
+    return groups, search.links(sorted(map(sorted, found.compared)))
+
+
+def find_links(
+    first: Sequence[Meme],
+    second: Sequence[Meme],
+    fingerprint_of: Callable[[str], Fingerprint],
+    read: Read,
+    settings: DedupeSettings,
+    runner: Runs,
+) -> list[Link]:
+    """As a build compares given held-out memes with the others, but with nothing dropped."""
+    if not first or not second:
+        return []
+    memes = [replace(meme, protected=is_first) for some, is_first in ((first, True), (second, False)) for meme in some]
+    search = _Search(memes, fingerprint_of, read, settings, runner, across=True)
+    order = sorted(range(len(memes)), key=lambda row: not search.memes[row].protected)
+    return search.links((earlier, row) for row, earlier in search.run(order, pinned=len(order)).compared)
 
 
 def _cleanest(

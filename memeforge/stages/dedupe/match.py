@@ -1,6 +1,7 @@
 """Say what, if anything, tells two memes apart."""
 
 from dataclasses import dataclass
+from enum import IntEnum, auto
 from typing import Literal, NamedTuple
 
 from memeforge.stages.dedupe.aligned import Aligned, aligned_by_scene, aligned_whole, colour_gap
@@ -16,11 +17,20 @@ NOT_RELATED = ("other_caption", "other_image")
 
 _PLAINLY_ONE_IMAGE, _PARTLY_ONE_IMAGE = 0.75, 0.35  # agreement outside the text
 _WORTH_READING = 0.45  # agreement before the text is masked
+_A_WATERMARK = 0.015  # of an image; another caption changes more
 _MAX_UNSHARED = 0.23  # of a scene, beyond which people call a repost a crop
 _MIN_SHARED_TEXT = 0.6  # a template's own signs, or a common phrase, make up less of a meme's text
 _MOSTLY_SHARED_TEXT = 0.8
 _SAME_BLANK = 3  # levels of colour
 _A_SIGN = 8  # letters
+
+
+class Promise(IntEnum):
+    """Why two memes are compared. The more promise, the less their pixels must show before OCR reads them."""
+
+    LOOKS = auto()  # their captions have little in common
+    CAPTIONS = auto()
+    LIKELY = auto()  # their captions and features are both alike
 
 
 class Fit(NamedTuple):
@@ -37,7 +47,7 @@ class Pair:
     a: Candidate
     b: Candidate
     same_hash: bool
-    likely: bool  # their captions and features are so alike that they are read even if they do not line up
+    promise: Promise
 
     def fit(self) -> Fit:
         a, b = self.a, self.b
@@ -49,8 +59,11 @@ class Pair:
         aligned = aligned_whole(a, b, self.same_hash)
         if aligned and aligned.is_identical():
             return _fit_of(aligned, self._by_captions())
+        if self.promise == Promise.LOOKS and not (aligned and aligned.overlay.changed.mean() < _A_WATERMARK):
+            return Fit("other_image")
         if a.page is None or b.page is None:
-            return Fit("unread" if self.likely or (aligned and aligned.agreement >= _WORTH_READING) else "other_image")
+            worth_reading = self.promise == Promise.LIKELY or (aligned and aligned.agreement >= _WORTH_READING)
+            return Fit("unread" if worth_reading else "other_image")
         aligned = aligned_by_scene(a, b, aligned)
         if aligned is None or not _shows_one_image(aligned):
             return Fit("other_image")

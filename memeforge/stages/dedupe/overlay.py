@@ -178,7 +178,8 @@ def _correlation(one: Pixels, other: Pixels) -> Shades:
     """Around each pixel."""
     a, b = (shades.astype(np.float32) for shades in (one, other))
     a, b = (shades - _local(shades, _PANEL // 2) for shades in (a, b))
-    correlation: Shades = _local(a * b, _PANEL) / np.sqrt(_local(a * a, _PANEL) * _local(b * b, _PANEL) + _FLAT**4)
+    spreads = np.sqrt(_local(a * a, _PANEL) * _local(b * b, _PANEL) + _FLAT**4)
+    correlation: Shades = (_local(a * b, _PANEL) / spreads).astype(np.float32, copy=False)
     return correlation
 
 

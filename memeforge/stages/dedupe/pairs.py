@@ -14,7 +14,7 @@ from memeforge.meme import Meme
 from memeforge.page import Page
 from memeforge.parallel import Job
 from memeforge.stages.dedupe.candidate import Candidate
-from memeforge.stages.dedupe.match import Fit, Pair
+from memeforge.stages.dedupe.match import Fit, Pair, Promise
 from memeforge.stages.dedupe.preference import Cleaner
 from memeforge.stages.dedupe.settings import DedupeSettings
 from memeforge.stages.dedupe.shortlist import Shortlist
@@ -145,8 +145,8 @@ class Pairs:
         a, b = (self._candidate(index, is_read) for index in self._in_order(row, other))
         return Pair(a, b, *self._hints(row, other))
 
-    def _hints(self, row: int, other: int) -> tuple[bool, bool]:
-        return self._shortlist.same_hash(row, other), self._shortlist.is_likely(row, other)
+    def _hints(self, row: int, other: int) -> tuple[bool, Promise]:
+        return self._shortlist.same_hash(row, other), self._shortlist.promise(row, other)
 
     def _key(self, row: int, other: int, after_reading: bool) -> str:
         is_read = self._is_read(row, other, after_reading)

@@ -1,0 +1,78 @@
+"""Link the memes that were made from one template, whatever their captions."""
+
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from memeforge.measure.fingerprint import Fingerprint
+from memeforge.meme import Link, Meme
+from memeforge.stages.dedupe.aligned import aligned_whole
+from memeforge.stages.dedupe.candidate import Candidate
+from memeforge.stages.dedupe.pairs import Runs
+from memeforge.stages.dedupe.search import find_originals
+from memeforge.stages.dedupe.settings import DedupeSettings
+
+_KIND = "template/1"  # raise it when `_share_a_template` changes
+_MOST_COMPARED = 4
+_MIN_COSINE = 0.6  # of features, which large captions lower
+_PLAINLY, _PARTLY = 0.75, 0.4  # agreement, with the captions in view
+
+
+def template_links(
+    memes: Sequence[Meme], fingerprint_of: Callable[[str], Fingerprint], settings: DedupeSettings, runner: Runs
+) -> list[Link]:
+    """Each meme is linked with the first of its template. Nothing is read by OCR."""
+    if not memes:
+        return []
+    memes = sorted(memes, key=lambda meme: (meme.sha256, meme.id))
+    found = find_originals(
+        np.array([fingerprint_of(meme.sha256).features for meme in memes]),
+        [(meme.sha256,) for meme in memes],
+        _Templates([meme.sha256 for meme in memes], fingerprint_of, runner),
+        range(len(memes)),
+        pinned=0,
+        neighbours=_MOST_COMPARED,
+        min_score=_MIN_COSINE,
+        exact=len(memes) <= settings.exact_up_to,
+    )
+    return [Link(memes[first].id, memes[row].id, "template") for row, first in sorted(found.originals.items())]
+
+
+class _Templates:
+    def __init__(self, hashes: Sequence[str], fingerprint_of: Callable[[str], Fingerprint], runner: Runs) -> None:
+        self._hashes, self._fingerprint_of, self._runner = hashes, fingerprint_of, runner
+        self._known: dict[tuple[int, int], bool] = {}
+
+    def shortlisted(self, row: int, others: Sequence[int]) -> Sequence[int]:
+        return others
+
+    def same(self, row: int, other: int) -> bool | None:
+        return self._hashes[row] == self._hashes[other] or self._known.get((row, other))
+
+    def settle(self, open_pairs: Mapping[int, Sequence[int]]) -> list[int]:
+        keys = {(row, others[0]): self._key(row, others[0]) for row, others in open_pairs.items()}
+        stored = {pair: self._runner.cache.find(_KIND, key) for pair, key in keys.items()}
+        lacking = [pair for pair, value in stored.items() if value is None]
+        asked = ((self._candidate(row), self._candidate(other)) for row, other in lacking)
+        measured = dict(zip(lacking, self._runner.map(_comparing, asked, len(lacking)), strict=True))
+        self._runner.cache.put((_KIND, keys[pair], value) for pair, value in measured.items())
+        self._known |= {pair: value == b"\1" for pair, value in (stored | measured).items()}
+        return [row for row, other in keys if self._known[row, other]]
+
+    def _candidate(self, row: int) -> Candidate:
+        return Candidate(self._hashes[row], (), False, self._fingerprint_of(self._hashes[row]), None)
+
+    def _key(self, row: int, other: int) -> str:
+        return hashlib.sha256(self._candidate(row).digest() + self._candidate(other).digest()).hexdigest()
+
+
+def _share_a_template(a: Candidate, b: Candidate) -> bool:
+    aligned = aligned_whole(a, b, same_hash=False)
+    if aligned is None:
+        return False
+    return aligned.agreement >= _PLAINLY or (aligned.agreement >= _PARTLY and aligned.shares_keypoints())
+
+
+def _comparing(threads: int) -> Callable[[tuple[Candidate, Candidate]], bytes]:
+    return lambda pair: bytes([_share_a_template(*pair)])

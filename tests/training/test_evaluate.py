@@ -70,7 +70,7 @@ def test_edited_copies_of_train_memes_are_not_scored_as_held_out(weather, halves
     memeforge.add(write_manifest("test.jsonl", [copy, *labelled(range(500, 504), (0, 1))]))
     memeforge.build("other")
 
-    with pytest.raises(MemeforgeError, match=r"trained on 1 memes .* copies"):
+    with pytest.raises(MemeforgeError, match=r"trained on 1 memes .* duplicates"):
         memeforge.evaluate(halves[0], data="other", split="test")
     assert memeforge.evaluate(halves[0], data="other", split="test", skip_seen=True).rows == 4
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from importlib.metadata import version
 from typing import Literal
 
@@ -77,9 +78,15 @@ class Pages:
 
     def _reader(self, workers: int) -> Callable[..., list[Line]]:
         if self.engine == "ppocr":
-            from memeforge.measure.ocr.ppocr import PPOcr
-
-            return PPOcr(workers, exact=self.precision == "f32")
+            return _ppocr(workers, exact=self.precision == "f32")
         from memeforge.measure.ocr.easy import EasyOcr
 
         return EasyOcr(self.languages, self.model_folder, self.device)
+
+
+@lru_cache(1)
+def _ppocr(workers: int, exact: bool) -> Callable[..., list[Line]]:
+    """It stays loaded, since dedupe asks for a few images at a time."""
+    from memeforge.measure.ocr.ppocr import PPOcr
+
+    return PPOcr(workers, exact)

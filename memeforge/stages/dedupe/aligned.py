@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from memeforge.measure.framing import Frame
+from memeforge.measure.pixels import Pixels
 from memeforge.parallel import lazy
 from memeforge.stages.dedupe.alignment import Warp, alignments, panel_alignments, refined_within
 from memeforge.stages.dedupe.candidate import Candidate
@@ -16,7 +17,6 @@ from memeforge.stages.dedupe.overlay import CHANGED_PIXELS, Overlay, shrunk
 
 _ALIGNED = 0.9  # the agreement at which no better alignment is looked for
 _SAME_GROUND = 30  # levels of colour, between two images that hold nothing but text
-_TRIMMED = 0.04  # of each, which leaves no room for a line of text
 _MIN_SCENE = 0.3  # of the overlay; a smaller one may be only an avatar
 
 
@@ -66,8 +66,13 @@ class Aligned:
         return self.colours_within(shrunk(self.overlay.covered, 3))
 
     def colours_within(self, region: Mask) -> ColourChanges:
+        return colour_changes(*self.pixels, region)
+
+    @lazy
+    def pixels(self) -> tuple[Pixels, Pixels]:
+        """Both in colour, on the overlay."""
         one, other = (side.fingerprint.colour_thumbnail() for side in (self.coarse, self.fine))
-        return colour_changes(one, self.overlay.carried(other), region)
+        return one, self.overlay.carried(other)
 
     def beyond_the_other(self) -> list[float]:
         """For the coarser and then the finer, the share of its thumbnail that the other lacks, borders and all."""
@@ -85,10 +90,12 @@ class Aligned:
         views = (side.view.ignoring(side.text) for side in (self.coarse, self.fine))
         return next(panel_alignments(*views), None) is not None
 
-    def is_identical(self) -> bool:
-        """But for size, tone and compression, so that there is no need to read either."""
-        if max(self.overlay.outside()) > _TRIMMED:
-            return False
+    @lazy
+    def unshared(self) -> float:
+        return self.overlay.unshared(self.coarse.text, self.fine.text)
+
+    def is_unchanged(self) -> bool:
+        """What both show differs only in size, tone and compression."""
         same_strokes = self.agreement >= _ALIGNED and self.overlay.changed.sum() < CHANGED_PIXELS
         return bool(same_strokes and all(mask.sum() < SPECK_PIXELS for mask in self.colours))
 

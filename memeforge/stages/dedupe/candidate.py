@@ -38,7 +38,7 @@ class Candidate:
     @lazy
     def is_blank(self) -> bool:
         """Every blank image has much the same hash and features."""
-        return bool(self.fingerprint.thumbnail().std() < 1)
+        return bool(self.fingerprint.sketch.std() < 1 and self.fingerprint.thumbnail().std() < 1)
 
     @lazy
     def reading(self) -> Caption:

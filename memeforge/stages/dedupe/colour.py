@@ -24,6 +24,7 @@ _MAX_TINT_SLOPE = 25  # by which a tint may differ between mid-grey and white; m
 _HUE_TOLERANCE, _SHADE_TOLERANCE = 16, 36  # levels that recompression and sharpening stay within
 _RELATIVE_TOLERANCE = 0.2  # strong colours move more, since filters clip them
 _ROUGH_FIT = 3  # times the usual misfit: a filter that is not quite of the fitted kind leaves specks everywhere
+_STRONG, _OTHER_HUE = 30, 0.2  # levels of colour, and the cosine between two hues, that no tint brings about
 _SPECK = np.ones((2, 2), np.uint8)
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
@@ -46,7 +47,17 @@ def colour_changes(one: Pixels, other: Pixels, compared: Mask) -> ColourChanges:
     found = _unexplained(a, b, where)
     if any(mask.any() for mask in found):
         found = min(found, _unexplained(b, a, where), key=lambda masks: int((masks[0] | masks[1]).sum()))
-    return ColourChanges(*(cv2.resize(mask, (width, height), interpolation=cv2.INTER_NEAREST) > 0 for mask in found))
+    masks = found[0] | _turned(a, b, where), found[1]
+    return ColourChanges(*(cv2.resize(mask, (width, height), interpolation=cv2.INTER_NEAREST) > 0 for mask in masks))
+
+
+def _turned(a: Values, b: Values, where: Mask) -> Pixels:
+    """One strong colour in the place of a quite different one. A fit could excuse that where it fills the image."""
+    strengths = [np.hypot(values[..., 1], values[..., 2]) for values in (a, b)]
+    cosines = (a[..., 1] * b[..., 1] + a[..., 2] * b[..., 2]) / (strengths[0] * strengths[1] + 1)
+    turned = where & (np.minimum(*strengths) > _STRONG) & (cosines < _OTHER_HUE)
+    areas: Pixels = cv2.morphologyEx(turned.astype(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
+    return areas
 
 
 def _unexplained(source: Values, target: Values, where: Mask) -> tuple[Pixels, Pixels]:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from memeforge.stages.dedupe.aligned import Aligned, aligned_by_scene, aligned_whole, colour_gap
 from memeforge.stages.dedupe.candidate import Candidate
-from memeforge.stages.dedupe.captions import share_found
+from memeforge.stages.dedupe.captions import TELLING_LETTERS, share_found
 from memeforge.stages.dedupe.lettering import Change
 from memeforge.stages.dedupe.preference import Cleaner, cleaner_of
 from memeforge.stages.dedupe.symbols import has_a_symbol
@@ -18,6 +18,7 @@ NOT_RELATED = ("other_caption", "other_image")
 _PLAINLY_ONE_IMAGE, _PARTLY_ONE_IMAGE = 0.75, 0.35  # agreement outside the text
 _WORTH_READING = 0.45  # agreement before the text is masked
 _A_WATERMARK = 0.015  # of an image; another caption changes more
+_TRIMMED = 0.04  # of an image, which leaves no room for a line of text
 _MAX_UNSHARED = 0.23  # of a scene, beyond which people call a repost a crop
 _MIN_SHARED_TEXT = 0.6  # a template's own signs, or a common phrase, make up less of a meme's text
 _MOSTLY_SHARED_TEXT = 0.8
@@ -57,18 +58,32 @@ class Pair:
             alike = a.is_blank and b.is_blank and colour_gap(a, b) <= _SAME_BLANK
             return Fit(self._by_captions(), 1) if alike else Fit("other_image")
         aligned = aligned_whole(a, b, self.same_hash)
-        if aligned and aligned.is_identical():
+        if aligned and self._lacks_no_text(aligned) and aligned.is_unchanged():
             return _fit_of(aligned, self._by_captions())
-        if self.promise == Promise.LOOKS and not (aligned and aligned.overlay.changed.mean() < _A_WATERMARK):
+        is_read = a.page is not None and b.page is not None
+        if (self.promise == Promise.LOOKS or not is_read) and not self._is_worth_reading(aligned):
             return Fit("other_image")
-        if a.page is None or b.page is None:
-            worth_reading = self.promise == Promise.LIKELY or (aligned and aligned.agreement >= _WORTH_READING)
-            return Fit("unread" if worth_reading else "other_image")
+        if not is_read:
+            return Fit("unread")
         aligned = aligned_by_scene(a, b, aligned)
         if aligned is None or not _shows_one_image(aligned):
             return Fit("other_image")
         finding = self._by_captions()
         return _fit_of(aligned, _by_images(aligned) if finding == "same" else finding)
+
+    def _is_worth_reading(self, aligned: Aligned | None) -> bool:
+        if self.promise == Promise.LIKELY:
+            return True
+        if aligned is None or aligned.agreement < _WORTH_READING:
+            return False
+        return self.promise == Promise.CAPTIONS or bool(aligned.overlay.changed.mean() < _A_WATERMARK)
+
+    def _lacks_no_text(self, aligned: Aligned) -> bool:
+        """Neither has room beyond the other for a line, or their captions say that there is none."""
+        if max(aligned.overlay.outside()) <= _TRIMMED:
+            return True
+        a, b = self.a.captions[0], self.b.captions[0]
+        return a.joined == b.joined and len(a.joined) >= TELLING_LETTERS and aligned.unshared <= _MAX_UNSHARED
 
     def _by_captions(self) -> Finding:
         """Given captions that differ decide only where the images do not show them."""
@@ -103,7 +118,7 @@ def _fit_of(aligned: Aligned, finding: Finding) -> Fit:
 
 def _by_images(aligned: Aligned) -> Finding:
     change = aligned.lettering.change()
-    is_crop = aligned.overlay.unshared(aligned.coarse.text, aligned.fine.text) > _MAX_UNSHARED
+    is_crop = aligned.unshared > _MAX_UNSHARED
     if change == Change.NONE:
         return "crop" if is_crop else "symbol" if has_a_symbol(aligned) else "same"
     shared = aligned.lettering.shared()

@@ -76,7 +76,13 @@ def cleaner_of(aligned: Aligned) -> Cleaner:
         "not_mirrored": ([aligned.is_mirrored and bool(side.page and side.page.mirrored) for side in sides], 0),
         "no_screenshot": ([_is_screenshot(side, beyond) for side, beyond in zip(sides, outside, strict=True)], 0),
         "no_watermark": ([0, 0] if lettering.is_restyled else overlay.added_strokes(), _WATERMARK_PIXELS),
-        "in_colour": ([side.fingerprint.saturation < _GREY for side in sides], 0),
+        "in_colour": (
+            [
+                own.fingerprint.saturation < min(_GREY, other.fingerprint.saturation / 4)
+                for own, other in (sides, sides[::-1])
+            ],
+            0,
+        ),
         "uncropped": (outside[::-1], _CROPPED),
         "no_border": ([1 - side.fingerprint.frame.area for side in sides], _BORDER),
         "unfiltered": (_filtering(aligned), 1),
@@ -97,12 +103,10 @@ def _is_screenshot(side: Candidate, beyond: float) -> bool:
 
 def _filtering(aligned: Aligned) -> list[float]:
     """A filter either pushes shades over the ends of their range, where the other still has them, or narrows it."""
-    overlay = aligned.overlay
-    one, other = (side.fingerprint.colour_thumbnail() for side in (aligned.coarse, aligned.fine))
-    inner = overlay.inner[::2, ::2]
+    inner = aligned.overlay.inner[::3, ::3]
     if not inner.any():
         return [0, 0]
-    a, b = (cv2.blur(pixels, (3, 3))[::2, ::2][inner].astype(np.int16) for pixels in (one, overlay.carried(other)))
+    a, b = (cv2.blur(pixels, (3, 3))[::3, ::3][inner].astype(np.int16) for pixels in aligned.pixels)
     ends = [np.percentile(values, [0.5, 99.5], axis=0) for values in (a, b)]
     burnt = []
     for own, others, (darkest, lightest) in ((a, b, ends[1]), (b, a, ends[0])):

@@ -131,15 +131,10 @@ class _Proposals:
         return {row: original for row, original in found.items() if original is not None}
 
     def _shortlist(self, row: int, proposed: list[int]) -> list[int]:
-        """Pinned rows come first, and do not compete with the others for a place."""
+        """Pinned rows come first."""
         if row not in self.shortlists or self.shortlists[row][0] != proposed:
-            pinned, others = (
-                [o for o in dict.fromkeys(proposed) if (o in self._pinned) == is_in] for is_in in (True, False)
-            )
-            self.shortlists[row] = (
-                proposed,
-                [o for some in (pinned, others) if some for o in self._judge.shortlisted(row, some)],
-            )
+            chosen = self._judge.shortlisted(row, list(dict.fromkeys(proposed)))
+            self.shortlists[row] = proposed, sorted(chosen, key=lambda other: other not in self._pinned)
         return self.shortlists[row][1]
 
     def _first_match(self, row: int, shortlist: list[int]) -> int | None:

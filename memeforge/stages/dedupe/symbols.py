@@ -13,6 +13,7 @@ from memeforge.stages.dedupe.marks import Placed
 _SHADE_PIXELS, _STROKE_PIXELS = 40, 90  # in one blot; compression and sharpening leave smaller ones
 _ROUGHER = 4  # a retyped meme was made from another copy of the image, so its specks are this much larger
 _GLYPH = 0.15  # of a line's height squared: what one emoji or sign in it changes
+_MOST_BLOTS = 2  # more, and all without colour, are what resampling does to thin letters
 _CORNER, _EDGE = 0.25, 0.1  # the shares of a side within which a logo sits
 _JOINED = np.ones((5, 5), np.uint8)
 
@@ -35,7 +36,8 @@ def has_a_symbol(aligned: Aligned) -> bool:
     else:
         (hue, shade), strokes = aligned.colours, lettering.changed
         unmarked = ~overlay.mask((placed.outline for placed in lettering.marks), margin=4)
-        glyphs = [*_blots(hue & unmarked, SPECK_PIXELS), *_blots((hue | shade | strokes) & unmarked, SPECK_PIXELS)]
+        changes = list(_blots((hue | shade | strokes) & unmarked, SPECK_PIXELS))
+        glyphs = [*_blots(hue & unmarked, SPECK_PIXELS), *(changes if len(changes) <= _MOST_BLOTS else ())]
         if any(_is_in_line(blot, placed) for blot in glyphs for placed in lettering.captions):
             return True
         unread = unmarked & ~lettering.legible(margin=4)

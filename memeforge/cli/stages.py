@@ -93,7 +93,8 @@ def dedupe(
     for group in result.groups:
         conflict = " (the labels disagree)" if "labels" in group.evidence[0] else ""
         copies = (
-            f"  {'leak' if 'split' in evidence else 'copy'} {path} (certainty {evidence['certainty']:.2f})"
+            f"  {'leak' if 'split' in evidence else 'copy'} {path} "
+            f"(certainty {evidence['certainty']:.2f}; the kept one: {evidence['kept_because'].replace('_', ' ')})"
             for path, evidence in zip(group.duplicates, group.evidence, strict=True)
         )
         output.item(group, "\n".join([f"keep {group.keep}{conflict}", *copies]))

@@ -47,7 +47,7 @@ print([name for name in ("openvino", "torch", "albumentations") if name in sys.m
 def test_a_comparison_is_reused_only_where_it_holds():
     meme = draw_meme("cat", "one more episode")
     patched = meme.copy()
-    patched.paste(blobs(1, (150, 110)), (0, 125))
+    patched.paste(blobs(1, (90, 70)), (0, 290))  # a logo
     memeforge.add(
         write_manifest("d/memes.jsonl", [{"picture": p, "text": "one more episode"} for p in (meme, patched)])
     )

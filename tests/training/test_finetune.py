@@ -93,7 +93,7 @@ def test_weak_labels_are_trained_on_but_given_labels_are_scored():
 
     record = memeforge.finetune(**{**QUICK, "epochs": 1}).record
 
-    assert (record.labelled_rows, record.weak_rows, record.validated_against) == (16, 6, "label")
+    assert (record.labelled_rows, record.weak_rows, record.validated_against) == (16, 4, "label")
     with pytest.raises(MemeforgeError, match="never overwritten"):
         memeforge.finetune(out="runs/visualbert-1", **QUICK)
 

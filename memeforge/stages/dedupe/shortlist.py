@@ -15,6 +15,7 @@ from memeforge.stages.dedupe.settings import DedupeSettings
 
 _NEUTRAL = 0.55  # the overlap of captions that neither helps nor hinders; "work from home" alone gives as much
 _ONE_CAPTION, _CONTAINED = 0.8, 0.95  # overlap between two engines' readings, and with a watermark added
+_HALF_SHARED = 0.7  # under it, two captions may share only a phrase
 _LIKELY = 0.5  # cosine of features, which one caption on two images seldom reaches
 _LOOKALIKE, _SAME_LOOKS = 0.85, 0.88  # the cosine and the sketches' correlation that a light crop leaves
 _SAME_SUBJECT, _SAME_LAYOUT = 0.93, 0.4  # under this correlation, a cosine above this one is the CNN's confusion
@@ -38,6 +39,12 @@ class _Neighbour(NamedTuple):
     def score(self) -> float:
         """What the captions share makes up for features that a screenshot has upset."""
         return self.cosine + self.contained - _NEUTRAL
+
+    @property
+    def is_contained(self) -> bool:
+        """One caption is the other or a part of it, and not a rewording of much the same length."""
+        is_a_part = self.contained >= _ONE_CAPTION and self.overlap < _HALF_SHARED
+        return self.same_caption or self.contained >= _CONTAINED or is_a_part
 
 
 class Shortlist:
@@ -73,6 +80,8 @@ class Shortlist:
         (found,) = self._neighbours(row, [other])
         if found.cosine >= _LIKELY and found.contained >= _ONE_CAPTION and found.overlap >= _NEUTRAL:
             return Promise.LIKELY
+        if found.contained < _HALF_SHARED and found.correlation >= _SAME_LOOKS and not found.same_caption:
+            return Promise.LOOKS  # one template, under captions that share a phrase
         return Promise.CAPTIONS if found.score >= self._settings.min_similarity else Promise.LOOKS
 
     def _by_caption(self, neighbours: Sequence[_Neighbour], is_read: bool) -> list[_Neighbour]:
@@ -86,8 +95,8 @@ class Shortlist:
             found
             for found in neighbours
             if found.score >= self._settings.min_similarity
-            and (found.score >= level or found.contained >= _CONTAINED or found.same_caption)
-            and (found.correlation >= _SAME_LAYOUT or found.cosine < _SAME_SUBJECT)
+            and (found.score >= level or found.is_contained)
+            and (found.correlation >= _SAME_LAYOUT or found.cosine < _SAME_SUBJECT or found.same_caption)
         )
         return sorted(chosen, key=lambda found: (-found.score - found.overlap, found.row))
 

@@ -2,12 +2,14 @@
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 
 from memeforge.measure.fingerprint import Fingerprint
 from memeforge.meme import Link, Meme
-from memeforge.stages.dedupe.aligned import aligned_whole
+from memeforge.stages.dedupe.aligned import Aligned
+from memeforge.stages.dedupe.alignment import alignments
 from memeforge.stages.dedupe.candidate import Candidate
 from memeforge.stages.dedupe.pairs import Runs
 from memeforge.stages.dedupe.search import find_originals
@@ -16,7 +18,8 @@ from memeforge.stages.dedupe.settings import DedupeSettings
 _KIND = "template/1"  # raise it when `_share_a_template` changes
 _MOST_COMPARED = 4
 _MIN_COSINE = 0.6  # of features, which large captions lower
-_PLAINLY, _PARTLY = 0.75, 0.4  # agreement, with the captions in view
+_MIN_AGREEMENT = 0.6  # with the captions in view; unrelated images stay far under it
+_MIN_OVERLAP = 0.4  # a shared logo is no template
 
 
 def template_links(
@@ -68,10 +71,19 @@ class _Templates:
 
 
 def _share_a_template(a: Candidate, b: Candidate) -> bool:
-    aligned = aligned_whole(a, b, same_hash=False)
-    if aligned is None:
-        return False
-    return aligned.agreement >= _PLAINLY or (aligned.agreement >= _PARTLY and aligned.shares_keypoints())
+    """Captions may cover the top and the bottom, and draw a fitted alignment away, so the plain one is tried too."""
+    as_they_are = b.view.from_picture(1, 1) @ np.linalg.inv(a.view.from_picture(1, 1))
+    for warp in chain([as_they_are], alignments(a.view, b.view, same_hash=False)):
+        overlay = Aligned.of(a, b, [warp]).overlay
+        _, top, _, height = overlay.extent
+        ends = np.ones_like(overlay.covered)
+        ends[top + height // 3 : top + 2 * height // 3] = False
+        if (
+            overlay.covered.mean() > _MIN_OVERLAP
+            and max(overlay.agreement() or 0, overlay.agreement(ends) or 0) >= _MIN_AGREEMENT
+        ):
+            return True
+    return False
 
 
 def _comparing(threads: int) -> Callable[[tuple[Candidate, Candidate]], bytes]:

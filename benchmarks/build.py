@@ -2,7 +2,7 @@
 
     python benchmarks/build.py script CORPUS
     python benchmarks/build.py rebuild TEMPLATES SETS [--seed N]
-    python benchmarks/build.py scale TEMPLATES SETS [--seed N]
+    python benchmarks/build.py scale TEMPLATES SETS [--seed N] [--memes N]
 
 CORPUS and TEMPLATES are as for dedupe.py. The drawn sets are kept in the folder SETS for the next run.
 """
@@ -66,9 +66,9 @@ def rebuilds(templates, sets, seed, folder):
     rebuilt(folder, "50 more memes", cold)
 
 
-def scale(templates, sets, seed, scratch):
+def scale(templates, sets, seed, memes, scratch):
     each = {}
-    for count in (10_000, 100_000):
+    for count in (memes // 10, memes):
         manifest = drawn(sets / f"given-{seed}-{count}", templates, range(count), seed, SMALL_SIDE, given=True)
         (folder := scratch / str(count)).mkdir()
         added, built = memeforge("add", manifest, folder=folder), memeforge("build", "--json", folder=folder)
@@ -88,12 +88,15 @@ def main():
     parser.add_argument("part", choices=["script", "rebuild", "scale"])
     parser.add_argument("folders", type=lambda name: Path(name).resolve(), nargs="+")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--memes", type=int, default=100_000, help="in the larger set of `scale`")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if arguments.part == "script":
             beside_the_script(*arguments.folders, Path(scratch))
+        elif arguments.part == "rebuild":
+            rebuilds(*arguments.folders, arguments.seed, Path(scratch))
         else:
-            (rebuilds if arguments.part == "rebuild" else scale)(*arguments.folders, arguments.seed, Path(scratch))
+            scale(*arguments.folders, arguments.seed, arguments.memes, Path(scratch))
 
 
 if __name__ == "__main__":

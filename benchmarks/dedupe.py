@@ -86,6 +86,10 @@ def run_memeforge(out, names, true):
     members = [[Path(path).name for path in (group["keep"], *group["duplicates"])] for group in groups]
     pairs = [pair for group in members for pair in combinations(group, 2)]
     report("memeforge", *scores(len(pairs), sum(group_of(a) == group_of(b) for a, b in pairs), true), seconds)
+    whole = [group for group in members if any(name.endswith("--original.jpg") for name in group)]
+    print(
+        f"The original is kept in {sum(group[0].endswith('--original.jpg') for group in whole)} of {len(whole)} groups"
+    )
     joined = {name for pair in pairs if f"{group_of(pair[0])}--original.jpg" in pair for name in pair}
     made, found = (
         Counter(name.partition("--")[2][:-4] for name in some if "+" not in name) for some in (names, joined)

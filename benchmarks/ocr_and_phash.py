@@ -1,7 +1,8 @@
-"""What a careful user would write to find reposts: near perceptual hashes, and near captions as RapidOCR reads them.
+"""What a careful user would write to find reposts: near perceptual hashes, and near captions by OCR.
 
     python benchmarks/ocr_and_phash.py MANIFEST
 
+It reads with memeforge's OCR, the best that ocr.py has measured, so that only the matching differs.
 It prints the groups that each pair of thresholds gives, as JSON. real_reposts.py runs it, and takes the best.
 """
 
@@ -15,13 +16,13 @@ import imagehash
 import numpy as np
 from PIL import Image
 from rapidfuzz import fuzz, process
-from rapidocr import RapidOCR
 from scipy.sparse.csgraph import connected_components
 
+import memeforge
+
 paths = [Path(json.loads(line)["image"]) for line in Path(sys.argv[1]).read_text().splitlines()]
-reader = RapidOCR()
-images = (Image.open(path).convert("RGB") for path in paths)
-texts = [re.sub(r"\W", "", "".join(reader(image).txts or ()).lower()) for image in images]
+texts = [re.sub(r"\W", "", (reading.text or "").lower()) for reading in memeforge.ocr(sys.argv[1])]
+assert len(texts) == len(paths)
 hashes = np.array([int(str(imagehash.phash(Image.open(path))), 16) for path in paths], np.uint64)
 distances = np.bitwise_count(hashes[:, None] ^ hashes)
 similarities = process.cdist(texts, texts, scorer=fuzz.ratio, dtype=np.uint8, workers=-1)

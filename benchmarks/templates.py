@@ -48,9 +48,7 @@ def main():
                 splits[template].add(shard.name.partition("-")[0])
         sizes = {name: split.rows for name, split in built.manifest.splits.items()}
         spanning = sum(len(names) > 1 for names in splits.values())
-        print(
-            f"by {by}: {built.manifest.kept} of {len(rows)} kept, {sizes}; {spanning} of {len(splits)} templates span splits"
-        )
+        print(f"By {by}: kept {sizes} of {len(rows)}; {spanning} of {len(splits)} templates span splits")
 
 
 if __name__ == "__main__":

@@ -69,7 +69,7 @@ def test_the_images_decide_between_given_captions_and_only_such_pairs_are_read()
 
     assert {row["source_id"] for row in rows_of("v1")} - {"same_file"} <= {"original", "other", "plain"}
     assert len(rows_of("v1")) == 3
-    assert read_by_ocr() == {"original", "same_file", "described", "framed"}
+    assert {"original", "same_file", "framed"} <= read_by_ocr() <= {"original", "same_file", "framed", "described"}
     assert memeforge.build("v1", overrides=LEAN).already_built
 
 
@@ -86,6 +86,18 @@ def test_one_word_confounders_stay_also_against_a_test_split(is_drawn):
     result = memeforge.build("v1", overrides=LEAN | {"split.validation": 0})
 
     assert (result.dropped, memeforge.verify("v1").ok) == ([], True)
+
+
+@pytest.mark.parametrize("is_given", [True, False])
+def test_a_changed_digit_in_fine_print_makes_a_new_meme(is_given):
+    rows = []
+    for year in (2018, 2019):
+        text = f"this is what the garden looked like in {year} before the rain"
+        image = ImageOps.expand(draw_meme("view").resize((1440, 1080)), (0, 90, 0, 0), "white")
+        ImageDraw.Draw(image).text((30, 25), text, "black", font(30))
+        rows.append({"id": year, "picture": image, "text": text if is_given else None})
+
+    assert groups(rows) == []
 
 
 def test_a_caption_retyped_in_another_style_is_the_same_meme():

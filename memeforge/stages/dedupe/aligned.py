@@ -36,11 +36,18 @@ class Aligned:
     def is_mirrored(self) -> bool:
         return bool(self.overlay.warp[0, 0] < 0)
 
+    @property
+    def is_reduced(self) -> bool:
+        """OCR sees more of both than their thumbnails show."""
+        areas = (side.fingerprint.area * side.fingerprint.frame.area for side in (self.coarse, self.fine))
+        return min(areas) > 2 * self.overlay.base.size
+
     @lazy
     def lettering(self) -> Lettering:
         sides = self.coarse.placed(np.eye(3)), self.fine.placed(np.linalg.inv(self.overlay.warp))
         given = self.coarse.is_given and self.fine.is_given
-        return Lettering(self.overlay, sides, (self.coarse.captions[0], self.fine.captions[0]) if given else None)
+        captions = (self.coarse.captions[0], self.fine.captions[0]) if given else None
+        return Lettering(self.overlay, sides, captions, self.is_reduced)
 
     @lazy
     def agreement(self) -> float:

@@ -25,6 +25,7 @@ _HUE_TOLERANCE, _SHADE_TOLERANCE = 16, 36  # levels that recompression and sharp
 _RELATIVE_TOLERANCE = 0.2  # strong colours move more, since filters clip them
 _ROUGH_FIT = 3  # times the usual misfit: a filter that is not quite of the fitted kind leaves specks everywhere
 _STRONG, _OTHER_HUE = 30, 0.2  # levels of colour, and the cosine between two hues, that no tint brings about
+_LARGE_AREA = 0.1
 _SPECK = np.ones((2, 2), np.uint8)
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
@@ -56,8 +57,8 @@ def _turned(a: Values, b: Values, where: Mask) -> Pixels:
     strengths = [np.hypot(values[..., 1], values[..., 2]) for values in (a, b)]
     cosines = (a[..., 1] * b[..., 1] + a[..., 2] * b[..., 2]) / (strengths[0] * strengths[1] + 1)
     turned = where & (np.minimum(*strengths) > _STRONG) & (cosines < _OTHER_HUE)
-    areas: Pixels = cv2.morphologyEx(turned.astype(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
-    return areas
+    areas: Pixels = turned.astype(np.uint8)
+    return areas if turned.mean() > _LARGE_AREA else np.zeros_like(areas)
 
 
 def _unexplained(source: Values, target: Values, where: Mask) -> tuple[Pixels, Pixels]:

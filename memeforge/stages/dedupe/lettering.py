@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum, auto
+from itertools import permutations
 
 import cv2
 import numpy as np
@@ -17,6 +18,8 @@ from memeforge.stages.dedupe.overlay import CHANGED_PIXELS, Overlay
 _RESTYLED = 0.3  # the share of a line that changes when it is set in another font or place
 _MUCH_LARGER = 1.3  # than a sign, a caption is
 _OTHER_FONT = 1.08  # the ratio of two widths of one line; its boxes are found to within a few per cent
+_FINE_PRINT = 14  # pixels on the overlay
+_CERTAIN = 0.98  # OCR's confidence, which outweighs unchanged pixels there
 _RESEMBLES = 60  # per cent of a word's letters that a misreading of it keeps
 _READ_ASIDE = 0.6  # of some words' letter triples, which the other image then has in a line that is not its caption
 
@@ -38,6 +41,7 @@ class Lettering:
     overlay: Overlay
     sides: tuple[Sequence[Placed], Sequence[Placed]]
     given: tuple[Caption, Caption] | None  # where a dataset or a person gave both
+    is_reduced: bool  # OCR saw more than the thumbnails show
 
     def legible(self, margin: int) -> Mask:
         return self.overlay.mask((p.outline for side in self.sides for p in side if p.line.role != "doubtful"), margin)
@@ -91,7 +95,8 @@ class Lettering:
 
     def _changes(self, own: int) -> Iterator[Change]:
         side = self.sides[own]
-        lines = [p for p in side if p in self._unmatched and not self._is_unchanged(p) and not self._is_retyped(p)]
+        lines = [p for p in side if p in self._unmatched and not self._is_retyped(p)]
+        lines = [placed for placed in lines if not self._is_unchanged(placed) or self._differs_in_fine_print(placed)]
         outside = [placed for placed in lines if not self._is_inside(placed)]
         if outside and not is_surround(outside, [p for p in side if p in self.captions and p not in outside], side):
             yield Change.EXTENDED
@@ -168,6 +173,13 @@ class Lettering:
         if not all(difference.is_misreading for difference in self._unmatched.get(placed, ())):
             return False
         return not self._is_inside(placed) or self._count_changed(placed) > _RESTYLED * self._area(placed)
+
+    def _differs_in_fine_print(self, placed: Placed) -> bool:
+        """A changed word moves too few of its pixels to be seen, but OCR is certain of one."""
+        swaps = (found for found in self._unmatched[placed] if all(found) and all(len(side) == 1 for side in found))
+        whole = (found for found in swaps if not any(a in b for a, b in permutations(found.letters)))  # not clipped
+        is_certain = any(all(side[0].confidence >= _CERTAIN for side in found) for found in whole)
+        return self.is_reduced and placed.height < _FINE_PRINT and is_certain
 
     def _is_unchanged(self, placed: Placed) -> bool:
         return self._is_inside(placed) and self._count_changed(placed) < CHANGED_PIXELS

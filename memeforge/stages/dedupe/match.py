@@ -11,8 +11,10 @@ from memeforge.stages.dedupe.lettering import Change
 from memeforge.stages.dedupe.preference import Cleaner, cleaner_of
 from memeforge.stages.dedupe.symbols import has_a_symbol
 
-# same: duplicates, if enough of their regions agree. unread: the text in the images must decide, and OCR has not run.
-Finding = Literal["same", "crop", "added_text", "doubtful_text", "symbol", "other_caption", "other_image", "unread"]
+# same: duplicates, if enough of their regions agree. The last two wait for OCR: of one image, and of both.
+Finding = Literal[
+    "same", "crop", "added_text", "doubtful_text", "symbol", "other_caption", "other_image", "one_image", "unread"
+]
 NOT_RELATED = ("other_caption", "other_image")
 
 _PLAINLY_ONE_IMAGE, _PARTLY_ONE_IMAGE = 0.75, 0.35  # agreement outside the text
@@ -21,7 +23,7 @@ _A_WATERMARK = 0.015  # of an image; another caption changes more
 _TRIMMED = 0.04  # of an image, which leaves no room for a line of text
 _MAX_UNSHARED = 0.23  # of a scene, beyond which people call a repost a crop
 _MIN_SHARED_TEXT = 0.6  # a template's own signs, or a common phrase, make up less of a meme's text
-_MOSTLY_SHARED_TEXT = 0.8
+_MOSTLY_SHARED_TEXT = 0.8  # two jokes on one template share less
 _SAME_BLANK = 3  # levels of colour
 _A_SIGN = 8  # letters
 
@@ -53,13 +55,13 @@ class Pair:
     def fit(self) -> Fit:
         a, b = self.a, self.b
         if a.sha256 == b.sha256:
-            return Fit(self._by_captions(), 1)
+            return Fit(by_captions(a, b), 1)
         if a.is_blank or b.is_blank:
             alike = a.is_blank and b.is_blank and colour_gap(a, b) <= _SAME_BLANK
-            return Fit(self._by_captions(), 1) if alike else Fit("other_image")
+            return Fit(by_captions(a, b), 1) if alike else Fit("other_image")
         aligned = aligned_whole(a, b, self.same_hash)
-        if aligned and self._lacks_no_text(aligned) and aligned.is_unchanged():
-            return _fit_of(aligned, self._by_captions())
+        if aligned and self._hides_no_text(aligned) and aligned.is_unchanged():
+            return _fit_of(aligned, by_captions(a, b))
         is_read = a.page is not None and b.page is not None
         if (self.promise == Promise.LOOKS or not is_read) and not self._is_worth_reading(aligned):
             return Fit("other_image")
@@ -68,7 +70,7 @@ class Pair:
         aligned = aligned_by_scene(a, b, aligned)
         if aligned is None or not _shows_one_image(aligned):
             return Fit("other_image")
-        finding = self._by_captions()
+        finding = by_captions(a, b)
         return _fit_of(aligned, _by_images(aligned) if finding == "same" else finding)
 
     def _is_worth_reading(self, aligned: Aligned | None) -> bool:
@@ -78,27 +80,26 @@ class Pair:
             return False
         return self.promise == Promise.CAPTIONS or bool(aligned.overlay.changed.mean() < _A_WATERMARK)
 
-    def _lacks_no_text(self, aligned: Aligned) -> bool:
-        """Neither has room beyond the other for a line, or their captions say that there is none."""
-        if max(aligned.overlay.outside()) <= _TRIMMED:
-            return True
+    def _hides_no_text(self, aligned: Aligned) -> bool:
+        """Neither beyond the other's edges, nor in print too fine for a thumbnail. Equal captions vouch for that."""
         a, b = self.a.captions[0], self.b.captions[0]
+        if max(aligned.overlay.outside()) <= _TRIMMED:
+            return a.joined == b.joined or not aligned.is_reduced
         return a.joined == b.joined and len(a.joined) >= TELLING_LETTERS and aligned.unshared <= _MAX_UNSHARED
 
-    def _by_captions(self) -> Finding:
-        """Given captions that differ decide only where the images do not show them."""
-        a, b = self.a, self.b
-        if any(one.joined == other.joined for one in a.captions for other in b.captions):
-            return "same"
-        if a.page is None or b.page is None:
-            return "unread"
-        given = [side for side in (a, b) if side.is_given]
-        if not given or any(side.shows_its_caption for side in given):
-            return "same"
-        # Both captions hold the little that the image shows: the rest may be another engine's noise.
-        signs = (side for side in (a, b) if len(side.reading.joined) >= _A_SIGN)
-        partly_shown = sum(share_found(side.reading, side.captions[0]) >= _MIN_SHARED_TEXT for side in signs)
-        return "doubtful_text" if partly_shown == 2 else "other_caption"
+
+def by_captions(a: Candidate, b: Candidate) -> Finding:
+    """For two memes of one image. Given captions that differ decide only where the image does not show them."""
+    if not (a.is_given and b.is_given) or any(one.joined == other.joined for one in a.captions for other in b.captions):
+        return "same"
+    if a.page is None or b.page is None:
+        return "one_image"
+    if a.shows_its_caption or b.shows_its_caption:
+        return "same"
+    # Both captions hold the little that the image shows: the rest may be another engine's noise.
+    signs = (side for side in (a, b) if len(side.reading.joined) >= _A_SIGN)
+    partly_shown = sum(share_found(side.reading, side.captions[0]) >= _MIN_SHARED_TEXT for side in signs)
+    return "doubtful_text" if partly_shown == 2 else "other_caption"
 
 
 def _shows_one_image(aligned: Aligned) -> bool:
@@ -113,7 +114,8 @@ def _shows_one_image(aligned: Aligned) -> bool:
 
 
 def _fit_of(aligned: Aligned, finding: Finding) -> Fit:
-    return Fit(finding, aligned.agreement, aligned.is_mirrored, cleaner_of(aligned) if finding == "same" else None)
+    cleaner = cleaner_of(aligned) if finding in ("same", "one_image") else None
+    return Fit(finding, aligned.agreement, aligned.is_mirrored, cleaner)
 
 
 def _by_images(aligned: Aligned) -> Finding:

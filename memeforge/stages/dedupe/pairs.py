@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any, Protocol, TypeVar
 
@@ -14,7 +15,7 @@ from memeforge.meme import Meme
 from memeforge.page import Page
 from memeforge.parallel import Job
 from memeforge.stages.dedupe.candidate import Candidate
-from memeforge.stages.dedupe.match import Fit, Pair, Promise
+from memeforge.stages.dedupe.match import Fit, Pair, Promise, by_captions
 from memeforge.stages.dedupe.preference import Cleaner
 from memeforge.stages.dedupe.settings import DedupeSettings
 from memeforge.stages.dedupe.shortlist import Shortlist
@@ -79,9 +80,19 @@ class Pairs:
 
     def settle(self, open_pairs: Mapping[int, Sequence[int]]) -> list[int]:
         """Compare each row with these others, as far as the first that it matches. Return the rows that have one."""
-        unread = self._compare(open_pairs, after_reading=False)
-        lacking = [self._memes[row] for row in sorted({*unread, *(row for rows in unread.values() for row in rows)})]
-        self._pages |= self._read([meme for meme in lacking if meme.sha256 not in self._pages])
+        waiting = self._compare(open_pairs, after_reading=False)
+        needed = {
+            index
+            for pair, fit in waiting.items()
+            for index in (pair if fit.finding == "unread" else self._in_order(*pair)[:1])
+        }
+        self._pages |= self._read([self._memes[n] for n in sorted(needed) if self._memes[n].sha256 not in self._pages])
+        unread: dict[int, list[int]] = {}
+        for (row, other), fit in waiting.items():
+            if fit.finding == "unread":
+                unread.setdefault(row, []).append(other)
+            else:
+                self._by_one_reading(*self._in_order(row, other), fit)
         self._compare(unread, after_reading=True)
         return [row for row, others in open_pairs.items() if any(self.same(row, other) for other in others)]
 
@@ -103,13 +114,19 @@ class Pairs:
             }
         return scores if self.same(row, other) else scores | differs_by
 
-    def _compare(self, open_pairs: Mapping[int, Sequence[int]], after_reading: bool) -> dict[int, list[int]]:
-        """Return the pairs that OCR must read."""
-        unread: dict[int, list[int]] = {}
+    def _by_one_reading(self, first: int, second: int, fit: Fit) -> None:
+        """They show one image, so the first's page serves for both."""
+        read = self._candidate(first, True)
+        finding = by_captions(read, replace(self._candidate(second, False), page=read.page))
+        self._fits[first, second] = fit._replace(finding=finding)
+
+    def _compare(self, open_pairs: Mapping[int, Sequence[int]], after_reading: bool) -> dict[tuple[int, int], Fit]:
+        """Return the pairs that wait for OCR."""
+        waiting = {}
 
         def record(row: int, other: int, fit: Fit) -> None:
-            if fit.finding == "unread":
-                unread.setdefault(row, []).append(other)
+            if fit.finding in ("one_image", "unread"):
+                waiting[row, other] = fit
             else:
                 self._fits[self._in_order(row, other)] = fit
 
@@ -130,7 +147,7 @@ class Pairs:
                 record(row, other, fit)
                 measured.append((_KIND, key, json.dumps(fit).encode()))
         self._runner.cache.put(measured)
-        return unread
+        return waiting
 
     def _in_order(self, row: int, other: int) -> tuple[int, int]:
         """By content, so that neither a meme's id nor its rank changes a result."""
@@ -168,7 +185,7 @@ def _fitting(threads: int) -> Callable[[list[Pair]], list[Fit]]:
         fits = []
         for pair in pairs:
             fits.append(pair.fit())
-            if fits[-1].finding == "same":
+            if fits[-1].finding in ("same", "one_image"):
                 break
         return fits
 

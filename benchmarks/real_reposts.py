@@ -3,7 +3,8 @@
     python benchmarks/real_reposts.py DATASETS OUT [--half tuning]
 
 DATASETS is as for public_sets.py, and OUT takes the workspaces. real_pairs.csv holds the labels: propose_pairs.py
-drew the sheets, and a model labelled them. Tune on one half only, and score the other once you have finished.
+drew the sheets, and a model labelled them. A set of duplicates that has been studied moves to the tuning half.
+Tune on one half only, and score the other once you have finished.
 """
 
 import argparse

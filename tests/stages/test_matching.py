@@ -181,6 +181,16 @@ def test_relatives_of_a_given_held_out_meme_are_dropped_and_verify_finds_them(mo
     assert Counter(fault.detail.split()[5] for fault in faults) == {"relative": 4, "duplicate": 1}
 
 
+def test_two_unknown_watermarks_are_not_taken_for_a_reworded_caption():
+    marked = [
+        drawn_on(MEME, lambda pen, at=at, text=text: pen.text(at, text, "yellow", font(17)))
+        for at, text in (((180, 110), "JOKE CLUB"), ((200, 240), "DAILY LAUGHS"))
+    ]
+    memeforge.add(write_manifest("m.jsonl", [{"picture": marked[0], "split": "test"}, {"picture": marked[1]}]))
+
+    assert [drop.reason for drop in memeforge.build(overrides=LEAN).dropped] == ["leak"]
+
+
 def test_a_template_can_be_kept_in_one_split():
     tops = ["tea time", "one more episode", "my plans today", "nobody asked", "here we go again"]
     rows = [

@@ -112,11 +112,9 @@ class Lettering:
             and not placed.is_brief
         ):
             return Change.CONFIRMED
-        if (
-            found
-            and (placed.is_brief or len(placed.line.text) == 1)
-            and not any(difference[1 - own] for difference in found)
-        ):
+        rivals = [self.sides[1 - own][word.line] for difference in found for word in difference[1 - own]]
+        stands_alone = placed.share_under(rivals, self.overlay) == 0
+        if found and stands_alone and (placed.is_brief or len(placed.line.text) == 1):
             larger = (other for other in self.sides[1 - own] if other.height > _MUCH_LARGER * placed.height)
             retyped = [other for other in larger if other in self.captions and self._is_retyped(other)]
             # A sign in the scene that the other's caption hides; or else a label, or a watermark in the middle.

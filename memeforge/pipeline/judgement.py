@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 from memeforge.classes import Classes
 from memeforge.errors import MemeforgeError
-from memeforge.meme import Assignment, Drop, Meme
+from memeforge.meme import TRAIN, Assignment, Drop, Link, Meme
 from memeforge.pipeline.inputs import Inputs, read_inputs
+from memeforge.pipeline.matching import files_of, links_between
 from memeforge.pipeline.runner import Runner
 from memeforge.pipeline.selection import select
 from memeforge.pipeline.settings import Pipeline
@@ -68,7 +69,19 @@ def _place(inputs: Inputs, selected: Deduped, db: Database, pipeline: Pipeline, 
     # An excluded meme is not written, but its relatives still belong in its split.
     excluded = [replace(drop.meme, presence="left_out") for drop in selected.dropped if drop.stage == "review"]
     memes = [*_with_corrections(selected.kept, duplicates), *excluded]
-    return split(memes, duplicates, selected.links, inputs.earlier, pipeline.split)
+    links = list(selected.links)
+    while True:
+        placed = split(memes, duplicates, links, inputs.earlier, pipeline.split)
+        if not (missed := [link for link in _links_across(placed.kept, pipeline, runner) if link not in links]):
+            return placed
+        links += missed
+
+
+def _links_across(kept: Sequence[Meme], pipeline: Pipeline, runner: Runner) -> list[Link]:
+    """The search that `verify` will run. Among the kept memes alone it may propose a pair that dedupe did not."""
+    as_written = [replace(meme, page=None, uncorrected_text=None) for meme in kept if not meme.apart_from]
+    train, held_out = ([meme for meme in as_written if (meme.split == TRAIN) == is_in] for is_in in (True, False))
+    return links_between(held_out, train, pipeline, runner, files_of)
 
 
 def _with_corrections(memes: Sequence[Meme], duplicates: Sequence[Drop]) -> list[Meme]:

@@ -12,6 +12,7 @@ import memeforge
 from memeforge import MemeforgeError
 from memeforge.demo.drawing import draw_meme, font
 from memeforge.stages.dedupe.captions import Difference, Word
+from memeforge.stages.dedupe.shortlist import Shortlist
 from memeforge.workspace import Workspace
 from tests.support.data import SMALL_MODELS, contents, dropped_of, labelled, rows_of, stored, write_manifest
 
@@ -179,6 +180,20 @@ def test_relatives_of_a_given_held_out_meme_are_dropped_and_verify_finds_them(mo
     assert memeforge.verify("v1", workspace="sound").ok
     faults = memeforge.verify("leaky", workspace="sound").faults
     assert Counter(fault.detail.split()[5] for fault in faults) == {"relative": 4, "duplicate": 1}
+
+
+def test_a_pair_that_only_verifys_search_proposes_is_no_leak(monkeypatch):
+    of = Shortlist.of
+    monkeypatch.setattr(Shortlist, "of", lambda own, *rows: of(own, *rows) if own._across else [])
+    rows = [{"id": "meme", "picture": MEME, "split": "test"}, *unnamed({"collage": RELATIVES["collage"]})]
+    memeforge.add(write_manifest("m.jsonl", [*rows, *labelled(range(2))]))
+
+    dropped = memeforge.build("v1", overrides=LEAN).dropped
+
+    assert ([(drop.meme.source_id, drop.reason) for drop in dropped], memeforge.verify("v1").ok) == (
+        [("collage", "leak")],
+        True,
+    )
 
 
 def test_two_unknown_watermarks_are_not_taken_for_a_reworded_caption():
